@@ -51,7 +51,7 @@ func run() int {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.AddCommand(initCommand(), planCommand(), applyCommand(), driftCommand(), rollbackCommand(), historyCommand())
+	root.AddCommand(initCommand(), planCommand(), applyCommand(), driftCommand(), rollbackCommand(), historyCommand(), sparkCommand())
 	root.SetHelpFunc(showHelp)
 	ctx := withTerminal(context.Background())
 	err := root.ExecuteContext(ctx)
