@@ -1,0 +1,117 @@
+package eventlog
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// decode returns nil for a kind of event that has no type here. The event keeps no part of line.
+func decode(kind, line string) Event {
+	e := gjson.Result{Type: gjson.JSON, Raw: line}
+	switch strings.TrimPrefix(kind, "SparkListener") {
+	case "TaskStart":
+		return TaskStart{task(e)}
+	case "TaskEnd":
+		return taskEnd(e)
+	case "LogStart":
+		return LogStart{SparkVersion: text(e, "Spark Version")}
+	case "ApplicationStart":
+		return ApplicationStart{Time: e.Get("Timestamp").Int(), Name: text(e, "App Name"), ID: text(e, "App ID"), Attempt: text(e, "App Attempt ID")}
+	case "ApplicationEnd":
+		return ApplicationEnd{Time: e.Get("Timestamp").Int()}
+	case "EnvironmentUpdate":
+		return environment(e)
+	case "ResourceProfileAdded":
+		return ResourceProfile{
+			ID:            number(e, "Resource Profile Id"),
+			ExecutorCores: number(e, "Executor Resource Requests.cores.Amount"),
+			TaskCPUs:      e.Get("Task Resource Requests.cpus.Amount").Float(),
+		}
+	case "ExecutorAdded":
+		info := e.Get("Executor Info")
+		return ExecutorAdded{
+			Time: e.Get("Timestamp").Int(), ID: text(e, "Executor ID"),
+			Host: text(info, "Host"), Cores: number(info, "Total Cores"), Profile: number(info, "Resource Profile Id"),
+		}
+	case "ExecutorRemoved":
+		return ExecutorRemoved{Time: e.Get("Timestamp").Int(), ID: text(e, "Executor ID"), Reason: text(e, "Removed Reason")}
+	case "JobStart":
+		return JobStart{Time: e.Get("Submission Time").Int(), ID: number(e, "Job ID"), Stages: numbers(e, "Stage IDs")}
+	case "JobEnd":
+		return JobEnd{Time: e.Get("Completion Time").Int(), ID: number(e, "Job ID"), Succeeded: e.Get("Job Result.Result").Str == "JobSucceeded"}
+	case "StageSubmitted":
+		return StageSubmitted{stage(e.Get("Stage Info"))}
+	case "StageCompleted":
+		return StageCompleted{stage(e.Get("Stage Info"))}
+	case "BlockUpdated":
+		info := e.Get("Block Updated Info")
+		return BlockUpdated{Executor: text(info, "Block Manager ID.Executor ID"), Block: text(info, "Block ID"), Level: storageLevel(info)}
+	case "UnpersistRDD":
+		return Unpersist{RDD: number(e, "RDD ID")}
+	}
+	return nil
+}
+
+func environment(e gjson.Result) Environment {
+	properties := map[string]string{}
+	for key, value := range e.Get("Spark Properties").ForEach {
+		properties[strings.Clone(key.Str)] = strings.Clone(value.Str)
+	}
+	return Environment{properties}
+}
+
+func stage(info gjson.Result) Stage {
+	s := Stage{
+		ID: number(info, "Stage ID"), Attempt: number(info, "Stage Attempt ID"), Name: text(info, "Stage Name"),
+		Tasks: number(info, "Number of Tasks"), Profile: number(info, "Resource Profile Id"), Parents: numbers(info, "Parent IDs"),
+		Submitted: info.Get("Submission Time").Int(), Completed: info.Get("Completion Time").Int(), Failure: text(info, "Failure Reason"),
+	}
+	for _, rdd := range info.Get("RDD Info").ForEach {
+		if level := storageLevel(rdd); level != (StorageLevel{}) {
+			s.Persisted = append(s.Persisted, RDD{ID: number(rdd, "RDD ID"), Level: level})
+		}
+	}
+	return s
+}
+
+func storageLevel(of gjson.Result) StorageLevel {
+	level := of.Get("Storage Level")
+	return StorageLevel{Memory: level.Get("Use Memory").Bool(), Disk: level.Get("Use Disk").Bool()}
+}
+
+func task(e gjson.Result) Task {
+	info := e.Get("Task Info")
+	return Task{
+		ID: info.Get("Task ID").Int(), Stage: number(e, "Stage ID"), StageAttempt: number(e, "Stage Attempt ID"),
+		Index: number(info, "Index"), Attempt: number(info, "Attempt"), Executor: text(info, "Executor ID"), Host: text(info, "Host"),
+		Launched: info.Get("Launch Time").Int(), Finished: info.Get("Finish Time").Int(), Speculative: info.Get("Speculative").Bool(),
+	}
+}
+
+func taskEnd(e gjson.Result) TaskEnd {
+	why := e.Get("Task End Reason")
+	end := TaskEnd{
+		Task: task(e), Type: text(e, "Task Type"), Reason: text(why, "Reason"),
+		ShuffleBytesWritten: e.Get("Task Metrics.Shuffle Write Metrics.Shuffle Bytes Written").Int(),
+	}
+	if end.Reason == "FetchFailed" {
+		from := why.Get("Block Manager Address")
+		end.Fetch = &FetchFailure{
+			Shuffle: number(why, "Shuffle ID"), Message: text(why, "Message"),
+			Executor: text(from, "Executor ID"), Host: text(from, "Host"), Port: number(from, "Port"),
+		}
+	}
+	return end
+}
+
+func text(of gjson.Result, path string) string { return strings.Clone(of.Get(path).Str) }
+
+func number(of gjson.Result, path string) int { return int(of.Get(path).Int()) }
+
+func numbers(of gjson.Result, path string) (list []int) {
+	for _, value := range of.Get(path).ForEach {
+		list = append(list, int(value.Int()))
+	}
+	return list
+}
