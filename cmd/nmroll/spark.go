@@ -10,7 +10,7 @@ func sparkCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	// conf
+	command.AddCommand(sparkConfCommand())
 
 	// lint
 

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"nmroll/internal/sparkconf"
+	"nmroll/internal/sparkprofile"
+	"nmroll/internal/view"
+	"nmroll/inventory"
+)
+
+type confFlags struct {
+	given       sparkprofile.Options
+	pools, json bool
+}
+
+func sparkConfCommand() *cobra.Command {
+	var f confFlags
+	command := &cobra.Command{
+		Use:   "conf",
+		Short: "Print settings for spark-defaults.conf, each with its reason",
+		Example: `  nmroll spark conf --profile batch --max-executors 40
+  nmroll spark conf --profile interactive --via tracking --spark-version 3.3
+  nmroll spark conf --pools > fairscheduler.xml`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
+	}
+	flags, o := command.Flags(), &f.given
+	flags.SortFlags = false
+	flags.StringVar(&o.Profile, "profile", "", "the workload's `KIND`: batch (the default), interactive, read, streaming or fixed")
+	flags.StringVar(&o.Via, "via", "", "`WHAT` keeps shuffle files: ess (the default), tracking, decommission or celeborn")
+	flags.StringVar(&o.Release, "spark-version", "", "the `VERSION` of Spark that will read them (default "+sparkconf.DefaultRelease+")")
+	flags.StringVar(&o.Min, "min-executors", "", "keep at least `N` executors")
+	flags.StringVar(&o.Initial, "initial-executors", "", "start with `N`")
+	flags.StringVar(&o.Max, "max-executors", "", "hold at most `N`")
+	flags.StringVar(&o.Executors, "num-executors", "", "hold `N` throughout, with the streaming and fixed profiles")
+	flags.StringVar(&o.Cores, "executor-cores", "", "give each `N` cores")
+	flags.StringVar(&o.Memory, "executor-memory", "", "give each a heap of `SIZE`, such as 8g")
+	flags.StringVar(&o.Overhead, "memory-overhead", "", "and `SIZE` beside the heap (default: a tenth of it, at least 384m)")
+	flags.StringVar(&o.Backlog, "backlog-timeout", "", "ask for more once tasks have waited for `TIME`, such as 5s")
+	flags.StringVar(&o.Idle, "idle-timeout", "", "give back one that has idled for `TIME`")
+	flags.StringVar(&o.CachedIdle, "cached-idle-timeout", "", "give back one with cached blocks after `TIME`")
+	flags.StringVar(&o.Service, "service", "", "the shuffle service's `NAME` (default spark_shuffle)")
+	flags.StringVar(&o.Port, "port", "", "its `PORT` (default 7337)")
+	flags.DurationVar(&o.MaxOutage, "max-outage", 0, "the `TIME` in rollout.max_outage, which fetches must outlast (default "+sparkprofile.DefaultMaxOutage.String()+")")
+	flags.StringVar(&o.CelebornMasters, "celeborn-masters", "", "Celeborn's masters, as `HOST:PORT[,…]`")
+	flags.BoolVar(&f.pools, "pools", false, "print a fairscheduler.xml in place of the settings")
+	flags.BoolVar(&f.json, "json", false, "write one JSON document to standard output")
+	return command
+}
+
+func (f *confFlags) run(command *cobra.Command) error {
+	options, err := f.options(command.Context())
+	if err != nil {
+		return err
+	}
+	fragment, err := options.Fragment()
+	switch {
+	case err != nil:
+		return err
+	case f.pools && f.json:
+		return view.PoolsJSON(os.Stdout, sparkprofile.Pools())
+	case f.pools:
+		return view.Pools(os.Stdout, sparkprofile.Pools())
+	case f.json:
+		return view.FragmentJSON(os.Stdout, fragment)
+	}
+	return view.Fragment(os.Stdout, fragment)
+}
+
+func (f *confFlags) options(_ context.Context) (options sparkprofile.Options, err error) {
+	if options = f.given; options.Service != "" {
+		if options.Service, err = inventory.ServiceName(options.Service); err != nil {
+			return options, fmt.Errorf("--service: %w", err)
+		}
+	}
+	return options, nil
+}
