@@ -21,9 +21,26 @@ import (
 
 type initFlags struct {
 	fleetFlags
-	jar, user, jump           string
+	rmFlags
+	jar     string
+	workers []string
+}
+
+// rmFlags name a cluster's ResourceManagers, and the way to them, where there is no inventory.
+type rmFlags struct {
+	resourceManagers          []string
+	user, jump                string
 	keytab, principal, caFile string
-	resourceManagers, workers []string
+}
+
+// bindAccess takes the words for the hosts that SSH logs in to.
+func (f *rmFlags) bindAccess(command *cobra.Command, hosts string) {
+	flags := command.Flags()
+	flags.StringVar(&f.user, "user", "", "log in to "+hosts+" as `NAME`")
+	flags.StringVar(&f.jump, "jump", "", "reach them through `[USER@]HOST[:PORT]`, or a comma list of those")
+	flags.StringVar(&f.keytab, "keytab", "", "log in to YARN's web services with the Kerberos keytab `FILE` (default: the ticket cache)")
+	flags.StringVar(&f.principal, "principal", "", "log in to them as `NAME` (default: the keytab's)")
+	flags.StringVar(&f.caFile, "ca-file", "", "trust the certificates in `FILE` for their HTTPS (default: the system's)")
 }
 
 func initCommand() *cobra.Command {
@@ -41,11 +58,7 @@ func initCommand() *cobra.Command {
 	flags.StringArrayVar(&f.resourceManagers, "rm", nil, "take the hosts from the ResourceManager at `URL`; repeat it for a standby")
 	flags.StringArrayVar(&f.workers, "workers", nil, "take the hosts from a workers or slaves `FILE`; - is standard input")
 	flags.StringVar(&f.jar, "jar", "", "`PATH` of a Spark home, a folder of jars or one jar (default: $SPARK_HOME, or the home of spark-submit)")
-	flags.StringVar(&f.user, "user", "", "log in to the hosts as `NAME`")
-	flags.StringVar(&f.jump, "jump", "", "reach them through `[USER@]HOST[:PORT]`, or a comma list of those")
-	flags.StringVar(&f.keytab, "keytab", "", "log in to YARN's web services with the Kerberos keytab `FILE` (default: the ticket cache)")
-	flags.StringVar(&f.principal, "principal", "", "log in to them as `NAME` (default: the keytab's)")
-	flags.StringVar(&f.caFile, "ca-file", "", "trust the certificates in `FILE` for their HTTPS (default: the system's)")
+	f.bindAccess(command, "the hosts")
 	flags.StringVarP(&f.inventory, "inventory", "i", defaultInventory, "the `FILE` to write; it must not exist")
 	flags.BoolVar(&f.askPass, "ask-pass", false, "ask for the SSH password, should --rm need it")
 	return command
@@ -81,7 +94,7 @@ func inFlags(err error) error {
 	return errors.New(strings.NewReplacer("yarn.keytab", "--keytab", "yarn.principal", "--principal", "yarn.ca_file", "--ca-file").Replace(err.Error()))
 }
 
-func (f *initFlags) setOptions(draft *inventory.Draft) (failures error) {
+func (f *rmFlags) setOptions(draft *inventory.Draft) (failures error) {
 	set := func(flag, value string, setter func(string) error) {
 		if value == "" {
 			return

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"nmroll/internal/sparkconf"
 	"nmroll/internal/sparkprofile"
@@ -14,8 +16,10 @@ import (
 )
 
 type confFlags struct {
-	given       sparkprofile.Options
-	pools, json bool
+	fleetFlags
+	given sparkprofile.Options
+	queue queueFlags
+	pools bool
 }
 
 func sparkConfCommand() *cobra.Command {
@@ -25,9 +29,11 @@ func sparkConfCommand() *cobra.Command {
 		Short: "Print settings for spark-defaults.conf, each with its reason",
 		Example: `  nmroll spark conf --profile batch --max-executors 40
   nmroll spark conf --profile interactive --via tracking --spark-version 3.3
+  nmroll spark conf --rm http://rm1:8088 --queue etl --executor-cores 4 --executor-memory 16g
   nmroll spark conf --pools > fairscheduler.xml`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
+		Args:    cobra.NoArgs,
+		PreRunE: refuseEmptyFlags,
+		RunE:    func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
 	flags, o := command.Flags(), &f.given
 	flags.SortFlags = false
@@ -48,9 +54,20 @@ func sparkConfCommand() *cobra.Command {
 	flags.StringVar(&o.Port, "port", "", "its `PORT` (default 7337)")
 	flags.DurationVar(&o.MaxOutage, "max-outage", 0, "the `TIME` in rollout.max_outage, which fetches must outlast (default "+sparkprofile.DefaultMaxOutage.String()+")")
 	flags.StringVar(&o.CelebornMasters, "celeborn-masters", "", "Celeborn's masters, as `HOST:PORT[,…]`")
+	f.queue.bind(command)
 	flags.BoolVar(&f.pools, "pools", false, "print a fairscheduler.xml in place of the settings")
 	flags.BoolVar(&f.json, "json", false, "write one JSON document to standard output")
 	return command
+}
+
+// refuseEmptyFlags keeps an unset variable in a script from meaning the default.
+func refuseEmptyFlags(command *cobra.Command, _ []string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if strings.Trim(flag.Value.String(), `[] "`) == "" {
+			err = fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
 }
 
 func (f *confFlags) run(command *cobra.Command) error {
@@ -72,11 +89,12 @@ func (f *confFlags) run(command *cobra.Command) error {
 	return view.Fragment(os.Stdout, fragment)
 }
 
-func (f *confFlags) options(_ context.Context) (options sparkprofile.Options, err error) {
+func (f *confFlags) options(ctx context.Context) (options sparkprofile.Options, err error) {
 	if options = f.given; options.Service != "" {
 		if options.Service, err = inventory.ServiceName(options.Service); err != nil {
 			return options, fmt.Errorf("--service: %w", err)
 		}
 	}
-	return options, nil
+	options.Queue, err = f.queue.measure(ctx, &f.fleetFlags)
+	return options, err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"nmroll/internal/sparkconf"
+	"nmroll/internal/yarnapi"
 )
 
 // Options are the flags of `nmroll spark conf`, which its errors name. The zero value of each is its default.
@@ -25,6 +26,9 @@ type Options struct {
 	// MaxOutage is the fleet's rollout.max_outage.
 	MaxOutage       time.Duration
 	CelebornMasters string
+
+	// Queue, if any, bounds the executors.
+	Queue *yarnapi.Queue
 }
 
 // A Setting is a line of spark-defaults.conf. Its value needs no escapes.
@@ -88,6 +92,7 @@ type draft struct {
 	profile profile
 	// conf is how Spark would read the settings so far.
 	conf    sparkconf.Conf
+	room    yarnapi.Room
 	out     Fragment
 	refused error
 }

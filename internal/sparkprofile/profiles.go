@@ -84,9 +84,14 @@ func (d *draft) addFixed() {
 	} {
 		d.refuseIdle(flag[0], flag[1] != "", "its size is fixed, and --num-executors sets it")
 	}
+	executors, why := d.profile.executors, "The executors that it holds from start to end."
+	if half, whyHalf := d.addQueue(); half > 0 && half < executors && o.Executors == "" {
+		executors, why = half, whyHalf
+	}
+	executors = d.count("--num-executors", o.Executors, executors, 1)
+	d.checkRoom(executors)
 	d.set(sparkconf.Dynamic, false, d.profile.why)
-	executors := d.count("--num-executors", o.Executors, d.profile.executors, 1)
-	d.set(sparkconf.Instances, executors, "The executors that it holds from start to end.")
+	d.set(sparkconf.Instances, executors, why)
 }
 
 // addDynamic lets the profile's numbers give way to the flags'. Only flags can contradict a bound.
@@ -94,7 +99,11 @@ func (d *draft) addDynamic() {
 	o, p := d.given, d.profile
 	d.refuseIdle("--num-executors", o.Executors != "", "use --initial-executors, or --profile fixed")
 	most, whyMost := p.max, "Without a maximum, one wide stage asks for the whole cluster."
+	if half, whyHalf := d.addQueue(); half > 0 && o.Max == "" {
+		most, whyMost = half, whyHalf
+	}
 	most = d.count("--max-executors", o.Max, most, 1)
+	d.checkRoom(most)
 	least := d.count("--min-executors", o.Min, min(p.min, most, d.count("--initial-executors", o.Initial, most, 0)), 0)
 	initial := d.count("--initial-executors", o.Initial, max(least, min(p.initial, most)), 0)
 	switch {

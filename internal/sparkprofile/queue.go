@@ -1,0 +1,65 @@
+package sparkprofile
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"nmroll/internal/sparkconf"
+	"nmroll/internal/yarnapi"
+)
+
+// request is the container that Spark asks YARN for.
+func (d *draft) request() yarnapi.Capacity {
+	megabytes := func(key string) int {
+		bytes, _ := sparkconf.ParseSize(d.conf.Get(key), sparkconf.MiB) // addSize has checked it
+		return int(bytes / sparkconf.MiB)
+	}
+	heap := megabytes(sparkconf.ExecutorMemory)
+	overhead := max(heap/10, 384)
+	if d.conf.IsSet(overheadKey) {
+		overhead = megabytes(overheadKey)
+	}
+	return yarnapi.Capacity{MB: heap + overhead, Cores: d.conf.Int(sparkconf.ExecutorCores)}
+}
+
+// addQueue gives half of what the queue holds, or 0 without one.
+func (d *draft) addQueue() (half int, why string) {
+	queue := d.given.Queue
+	if queue == nil || d.refused != nil {
+		return 0, ""
+	}
+	room, err := queue.Room(d.request())
+	if err != nil {
+		d.refuse("an executor needs %s with its overhead, and %w; lower --executor-memory or --executor-cores, or choose another --queue", d.request(), err)
+		return 0, ""
+	}
+	if strings.ContainsFunc(queue.Name, func(c rune) bool { return !unicode.IsPrint(c) || c == '\\' }) {
+		d.refuse("the name of the queue %q cannot be written as it is in a properties file; choose another --queue", queue.Name)
+	}
+	d.room = room
+	d.set("spark.yarn.queue", queue.Name, "The queue that the executors were counted for.")
+	if !d.conf.IsSet(sparkconf.ExecutorMemory) || room.Container.Cores > 0 && !d.conf.IsSet(sparkconf.ExecutorCores) {
+		d.note("Executors were counted at spark.executor.memory %s and spark.executor.cores %s. If yours differ, give --executor-memory and --executor-cores.",
+			d.conf.Get(sparkconf.ExecutorMemory), d.conf.Get(sparkconf.ExecutorCores))
+	}
+	if room.Assumed {
+		d.note("The ResourceManager shows its settings only to admins, so containers were rounded up by YARN's default of 1024 MB.")
+	}
+	size := room.Container.String()
+	if room.Container.Cores == 0 {
+		size = fmt.Sprintf("%d MB (it does not count cores)", room.Container.MB)
+	}
+	return max(room.All/2, 1), fmt.Sprintf("The queue holds %d executors of %s, and half is left for others.", room.All, size)
+}
+
+// checkRoom notes a count that YARN will not grant.
+func (d *draft) checkRoom(executors int) {
+	switch room := d.room; {
+	case room.All == 0:
+	case executors > room.All:
+		d.note("The queue holds only %d executors, so the application will never get %d.", room.All, executors)
+	case executors > room.PerUser:
+		d.note("The queue's user-limit-factor holds one user to about %d executors; raise it if an application is to get %d.", max(room.PerUser, 1), executors)
+	}
+}
