@@ -11,13 +11,13 @@ func decode(kind, line string) Event {
 	e := gjson.Result{Type: gjson.JSON, Raw: line}
 	switch strings.TrimPrefix(kind, "SparkListener") {
 	case "TaskStart":
-		return TaskStart{task(e)}
+		return TaskStart{task(line)}
 	case "TaskEnd":
-		return taskEnd(e)
+		return taskEnd(line)
 	case "LogStart":
 		return LogStart{SparkVersion: text(e, "Spark Version")}
 	case "ApplicationStart":
-		return ApplicationStart{Time: e.Get("Timestamp").Int(), Name: text(e, "App Name"), ID: text(e, "App ID"), Attempt: text(e, "App Attempt ID")}
+		return ApplicationStart{Time: e.Get("Timestamp").Int(), Name: text(e, "App Name"), User: text(e, "User"), ID: text(e, "App ID"), Attempt: text(e, "App Attempt ID")}
 	case "ApplicationEnd":
 		return ApplicationEnd{Time: e.Get("Timestamp").Int()}
 	case "EnvironmentUpdate":
@@ -31,7 +31,7 @@ func decode(kind, line string) Event {
 	case "ExecutorAdded":
 		info := e.Get("Executor Info")
 		return ExecutorAdded{
-			Time: e.Get("Timestamp").Int(), ID: text(e, "Executor ID"),
+			Time: e.Get("Timestamp").Int(), ID: text(e, "Executor ID"), Requested: info.Get("Request Time").Int(),
 			Host: text(info, "Host"), Cores: number(info, "Total Cores"), Profile: number(info, "Resource Profile Id"),
 		}
 	case "ExecutorRemoved":
@@ -78,31 +78,6 @@ func stage(info gjson.Result) Stage {
 func storageLevel(of gjson.Result) StorageLevel {
 	level := of.Get("Storage Level")
 	return StorageLevel{Memory: level.Get("Use Memory").Bool(), Disk: level.Get("Use Disk").Bool()}
-}
-
-func task(e gjson.Result) Task {
-	info := e.Get("Task Info")
-	return Task{
-		ID: info.Get("Task ID").Int(), Stage: number(e, "Stage ID"), StageAttempt: number(e, "Stage Attempt ID"),
-		Index: number(info, "Index"), Attempt: number(info, "Attempt"), Executor: text(info, "Executor ID"), Host: text(info, "Host"),
-		Launched: info.Get("Launch Time").Int(), Finished: info.Get("Finish Time").Int(), Speculative: info.Get("Speculative").Bool(),
-	}
-}
-
-func taskEnd(e gjson.Result) TaskEnd {
-	why := e.Get("Task End Reason")
-	end := TaskEnd{
-		Task: task(e), Type: text(e, "Task Type"), Reason: text(why, "Reason"),
-		ShuffleBytesWritten: e.Get("Task Metrics.Shuffle Write Metrics.Shuffle Bytes Written").Int(),
-	}
-	if end.Reason == "FetchFailed" {
-		from := why.Get("Block Manager Address")
-		end.Fetch = &FetchFailure{
-			Shuffle: number(why, "Shuffle ID"), Message: text(why, "Message"),
-			Executor: text(from, "Executor ID"), Host: text(from, "Host"), Port: number(from, "Port"),
-		}
-	}
-	return end
 }
 
 func text(of gjson.Result, path string) string { return strings.Clone(of.Get(path).Str) }

@@ -9,8 +9,8 @@ type LogStart struct{ SparkVersion string }
 
 // ApplicationStart may come after the first ExecutorAdded.
 type ApplicationStart struct {
-	Time              int64
-	Name, ID, Attempt string
+	Time                    int64
+	Name, ID, Attempt, User string
 }
 
 // ApplicationEnd is missing while the application runs, and if its driver was killed.
@@ -28,6 +28,7 @@ type ResourceProfile struct {
 // ExecutorAdded has the ID "driver" in local mode.
 type ExecutorAdded struct {
 	Time           int64
+	Requested      int64 // since Spark 3.4, and not for every cluster manager
 	ID, Host       string
 	Cores, Profile int
 }
@@ -89,6 +90,7 @@ type TaskEnd struct {
 	Reason              string // "Success", "FetchFailed", "ExecutorLostFailure", "TaskKilled", "ExceptionFailure", "Resubmitted", …
 	Fetch               *FetchFailure
 	ShuffleBytesWritten int64
+	DeserializeMillis   int64
 }
 
 // Task is one attempt of a task.

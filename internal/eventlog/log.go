@@ -2,14 +2,16 @@
 package eventlog
 
 import (
+	"archive/zip"
 	"bufio"
-	"context"
 	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"iter"
-	"net/http"
 	"os"
-
-	"github.com/tidwall/gjson"
+	"path/filepath"
+	"strings"
 )
 
 // Log is the event log of one attempt of one application.
@@ -18,36 +20,140 @@ type Log struct {
 	// or is one of several attempts. They are complete once Events has ended.
 	Notes []string
 
-	file *os.File
+	name  string   // as the user knows it
+	file  *os.File // the file, folder or zip
+	files fs.FS    // nil if file is the log itself
+	paths []string
+
+	inProgress, ended bool
 }
 
 // Open opens a file, a rolling folder or a History Server's zip. Of several attempts it takes the one named, or else the last.
 func Open(path, attempt string) (*Log, error) {
+	path = strings.TrimPrefix(path, "file://")
 	file, err := os.Open(path)
-	return &Log{file: file}, err
+	if err != nil && strings.Contains(path, "://") {
+		return nil, errors.New("nmroll reads a log from a local path or a History Server; copy it here first, as with `hdfs dfs -get`, or use --history URL APP_ID")
+	} else if err != nil {
+		return nil, err
+	}
+	return open(path, file, attempt)
 }
 
-// Download opens an application's log on a History Server.
-func Download(ctx context.Context, client *http.Client, server, application, attempt string) (*Log, error) {
-	return nil, errors.ErrUnsupported
+func open(name string, file *os.File, attempt string) (*Log, error) {
+	l := &Log{name: name, file: file}
+	paths, err := l.list()
+	if err == nil {
+		err = l.choose(paths, attempt)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return l, nil
+}
+
+func (l *Log) list() ([]string, error) {
+	info, err := l.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case info.IsDir():
+		l.files = os.DirFS(l.file.Name())
+	case isZip(l.file):
+		if l.files, err = zip.NewReader(l.file, info.Size()); err != nil {
+			return nil, fmt.Errorf("the zip is cut short or damaged (%w); download it again", err)
+		}
+	default:
+		return []string{info.Name()}, nil
+	}
+	return listPieces(l.files, ".")
+}
+
+// isZip takes nothing from a pipe, and is false for one.
+func isZip(file io.ReaderAt) bool {
+	head := make([]byte, len(zipMagic))
+	_, _ = file.ReadAt(head, 0)
+	return string(head) == zipMagic
 }
 
 // Close releases the log.
 func (l *Log) Close() error { return l.file.Close() }
 
+func (l *Log) note(format string, args ...any) {
+	l.Notes = append(l.Notes, fmt.Sprintf(format, args...))
+}
+
 // Events reads the log, once. An error is the last thing that it yields.
 func (l *Log) Events() iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		lines := bufio.NewScanner(l.file)
-		lines.Buffer(nil, 256<<20)
-		for lines.Scan() {
-			line := lines.Text()
-			if event := decode(gjson.Get(line, "Event").Str, line); event != nil && !yield(event, nil) {
+		var cut string
+		for i, path := range l.paths {
+			err := l.read(path, yield)
+			if errors.Is(err, io.ErrUnexpectedEOF) {
+				cut = path
+				if later := len(l.paths) - 1 - i; later > 0 {
+					l.note("%s is cut short, so the files after it (%d) were left out; copy the log again.", path, later)
+					return
+				}
+			} else if !errors.Is(err, io.EOF) {
+				if err != nil {
+					yield(nil, err)
+				}
 				return
 			}
 		}
-		if lines.Err() != nil {
-			yield(nil, lines.Err())
+		switch {
+		case l.inProgress && !l.ended:
+			l.note("The log is in progress: the application still runs, or its driver was killed. It was read up to its last whole event.")
+		case cut != "" || !l.ended:
+			l.note("The log is cut short. It was read up to its last whole event.")
 		}
 	}
+}
+
+// read yields one file's events. It returns io.EOF at its end, io.ErrUnexpectedEOF at a cut, and nil if yield wants no more.
+func (l *Log) read(path string, yield func(Event, error) bool) (err error) {
+	name, file := l.name, fs.File(l.file)
+	if l.files != nil {
+		if file, err = l.files.Open(path); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		defer file.Close()
+		name = strings.TrimSuffix(name, "/") + string(filepath.Separator) + path
+	}
+	plain, err := decompress(file)
+	if err != nil {
+		return fmt.Errorf("%s: %s", name, err.Error()) // not wrapped: a cut within a header leaves nothing to read
+	}
+	defer plain.Close()
+	in := lines{in: bufio.NewReaderSize(plain, bufferSize)}
+	for {
+		event, err := in.next()
+		if err != nil {
+			return explain(err, name, in, path == l.paths[0])
+		}
+		if _, is := event.(ApplicationEnd); is {
+			l.ended = true
+		}
+		if event != nil && !yield(event, nil) {
+			return nil
+		}
+	}
+}
+
+// explain passes on the end of a file, unless it leaves the log without an event.
+func explain(err error, name string, in lines, first bool) error {
+	atEnd := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	switch {
+	case first && in.whole == 0 && (atEnd || errors.Is(err, errNoEvent)):
+		return fmt.Errorf("%s does not start with a whole Spark event; name what Spark wrote under spark.eventLog.dir (not the driver's output) or, "+
+			"if the application has only just started, wait", name)
+	case atEnd:
+		return err
+	case errors.Is(err, errTooLarge):
+		return fmt.Errorf("%s:%d: %w; take that line out of an unpacked copy", name, in.number, err)
+	}
+	return fmt.Errorf("%s:%d: the log is damaged (%w); copy it again from spark.eventLog.dir or the History Server", name, in.number, err)
 }
