@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
@@ -45,6 +46,7 @@ func (l *lines) next() (Event, error) {
 		} else if decode(kind, "") == nil {
 			return nil, l.skipRest()
 		}
+		kind = strings.Clone(kind)
 		line, err = l.readRest(line)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

@@ -125,7 +125,10 @@ func (l *Log) read(path string, yield func(Event, error) bool) (err error) {
 	}
 	plain, err := decompress(file)
 	if err != nil {
-		return fmt.Errorf("%s: %s", name, err.Error()) // not wrapped: a cut within a header leaves nothing to read
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			return explain(err, name, lines{}, path == l.paths[0])
+		}
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	defer plain.Close()
 	in := lines{in: bufio.NewReaderSize(plain, bufferSize)}
