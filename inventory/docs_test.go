@@ -9,7 +9,8 @@ import (
 )
 
 func allKeys() []string {
-	keys := slices.AppendSeq([]string{"host", "from", "match", "hosts", "groups"}, maps.Keys(nodeKeys("")))
+	keys := slices.AppendSeq([]string{"host", "from", "match", "hosts", "groups", "clients"}, maps.Keys(nodeKeys("")))
+	keys = slices.AppendSeq(keys, maps.Keys(clientKeys()))
 	return slices.Sorted(slices.Values(slices.AppendSeq(keys, maps.Keys(runKeys()))))
 }
 

@@ -16,6 +16,7 @@ type Inventory struct {
 	Wants   string // the same for inventories that want the same of their nodes, whatever Limit leaves out
 	Rollout Rollout
 	MaxDown Share
+	Clients []Client
 
 	// FromRM says that a ResourceManager named some of the nodes, and so that those which are down are missing.
 	FromRM bool

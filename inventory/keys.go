@@ -74,11 +74,6 @@ func runKeys() map[string]key[Inventory] {
 	}
 }
 
-// reservedKeys have a meaning that this version does not carry out.
-func reservedKeys() []string {
-	return []string{"clients"}
-}
-
 // settingName gives the two ways to write the heap one name, so that either overrides the other.
 func settingName(key string) string {
 	return strings.TrimSuffix(key, ".exactly")

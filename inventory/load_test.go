@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -177,7 +176,7 @@ groups:
 		`FILE:3: unknown key "jar"; the nearest valid key is shuffle.jar`,
 		`FILE:5: unknown key "ssh.prot"; the nearest valid key is ssh.port`,
 		`FILE:6: ssh.sudo: "maybe" is not true or false`,
-		`FILE:7: clients: not supported by this version`,
+		`FILE:7: clients: each entry holds keys, as {hosts: [edge1], conf: /opt/spark/conf/spark-defaults.conf}`,
 		`FILE:10: heap: n1 gets another value on line 9, from another of its groups; make them agree, or set it on the host`,
 	})
 }
@@ -281,15 +280,5 @@ func TestBadFiles(t *testing.T) {
 	} {
 		_, err := loadIn(t, t.TempDir(), text)
 		wantError(t, err, want)
-	}
-}
-
-func TestReservedKeysAreRefused(t *testing.T) {
-	for _, name := range reservedKeys() {
-		_, err := loadIn(t, t.TempDir(), "hosts: [a]\n"+strings.ReplaceAll(name, ".", ":\n  ")+": 1")
-		wantError(t, err, name+": not supported by this version")
-		if slices.Contains(allKeys(), name) {
-			t.Errorf("%s is both built and reserved", name)
-		}
 	}
 }

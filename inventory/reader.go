@@ -47,22 +47,21 @@ func newReader(path, dir string) *reader {
 }
 
 func (r *reader) inventory(root element) (*Inventory, error) {
+	var clients []element
 	own := map[string]func(entry){
-		"hosts":  func(e entry) { r.hosts(e.value, nil) },
-		"groups": r.groups,
+		"hosts":   func(e entry) { r.hosts(e.value, nil) },
+		"groups":  r.groups,
+		"clients": func(e entry) { clients = e.value.items() },
 	}
 	for name, key := range runKeys() {
-		own[name] = func(e entry) {
-			value, err := key.read(e.value)
-			r.check(e.line, name, err)
-			key.set(r.result, value)
-		}
+		own[name] = setter(r, name, key, r.result)
 	}
 	r.mapping(entry{"the inventory", root.Line, root}, "", r.scope(r.fleet.top, own))
 	r.result.Nodes = r.fleet.specs(&r.problems)
 	if r.fleet.settleRMEntries(&r.problems) {
 		r.result.unlisted = r.fleet
 	}
+	r.result.Clients = r.clients(clients)
 	if len(r.fleet.listings) == 0 && r.none() {
 		r.check(root.Line, "hosts", errors.New("there are none; list the NodeManagers' hosts"))
 	}
@@ -70,6 +69,15 @@ func (r *reader) inventory(root element) (*Inventory, error) {
 		return nil, r.err()
 	}
 	return r.result, nil
+}
+
+// setter reads a key that no layer overrides.
+func setter[T any](r *reader, name string, key key[T], target *T) func(entry) {
+	return func(e entry) {
+		value, err := key.read(e.value)
+		r.check(e.line, name, err)
+		key.set(target, value)
+	}
 }
 
 func (r *reader) scope(settings layer, own map[string]func(entry)) scope {
@@ -115,7 +123,7 @@ func (r *reader) mapping(parent entry, prefix string, s scope) {
 
 func (r *reader) key(e entry, prefix string, s scope) {
 	name := prefix + e.key
-	_, isSetting := r.nodeKeys[name]
+	isSetting := slices.Contains(s.known, name)
 	isSection := slices.ContainsFunc(s.known, func(known string) bool { return strings.HasPrefix(known, name+".") })
 	switch {
 	case s.own[name] != nil:

@@ -6,20 +6,15 @@ import (
 	"strings"
 )
 
-const (
-	unsupported  = "not supported by this version"
-	maxKeyLength = 40 // how much of a wrong key is compared and shown
-)
+const maxKeyLength = 40 // how much of a wrong key is compared and shown
 
 // unknownKey explains a key that cannot stand under prefix. known has the full names of those that can.
 func unknownKey(prefix, key string, known []string) string {
 	name := prefix + key
 	switch {
-	case slices.Contains(reservedKeys(), name):
-		return name + ": " + unsupported
 	case slices.Contains(known, name):
 		return fmt.Sprintf("%s: write it nested, as %s}", name, strings.Replace(name, ".", ": {", 1)+": …")
-	case name == "groups" || name == "rollout" || name == "max_down":
+	case name == "groups" || name == "rollout" || name == "max_down" || name == "clients":
 		return name + ": belongs at the top level"
 	case name == "from" || name == "match":
 		return name + `: belongs in an entry of hosts, as hosts: [{from: rm, match: "spot-*"}]`

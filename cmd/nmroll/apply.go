@@ -15,6 +15,8 @@ import (
 	"nmroll/rollout"
 )
 
+var errNotConfirmed = errors.New("not confirmed, so nothing was changed")
+
 // runFlags are those of the commands that restart nodes.
 type runFlags struct {
 	fleetFlags
@@ -24,6 +26,10 @@ type runFlags struct {
 func (f *runFlags) bind(command *cobra.Command) {
 	f.fleetFlags.bind(command)
 	f.bindRestarts(command)
+	f.bindYes(command)
+}
+
+func (f *runFlags) bindYes(command *cobra.Command) {
 	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 }
 
@@ -41,6 +47,7 @@ func (f *runFlags) run(ctx context.Context, jars func(*inventory.Inventory) erro
 	if err != nil {
 		return err
 	}
+	fleet.WarnOfClients(ctx, planned)
 	return carryOut(ctx, fleet, planned, f.json, f.yes)
 }
 
@@ -72,18 +79,21 @@ func carryOut(ctx context.Context, fleet *rollout.Fleet, plan rollout.Plan, asJS
 		plan.Nodes = report.Nodes
 		return showPlan(plan, asJSON)
 	}
-	// With --json, standard output is the report's alone.
-	preview := os.Stdout
-	if asJSON {
-		preview = os.Stderr
-	}
-	if err := view.Plan(preview, plan); err != nil {
+	if err := view.Plan(previewFile(asJSON), plan); err != nil {
 		return err
 	}
 	if !yes && !confirmed(ctx) {
-		return errors.New("not confirmed, so nothing was changed")
+		return errNotConfirmed
 	}
 	return showReport(plan, fleet.Apply(interruptible(ctx), plan, whoRuns()), asJSON)
+}
+
+// previewFile is where a plan goes before the question. With --json, standard output is the report's alone.
+func previewFile(asJSON bool) *os.File {
+	if asJSON {
+		return os.Stderr
+	}
+	return os.Stdout
 }
 
 func showReport(plan rollout.Plan, report rollout.Report, asJSON bool) error {
@@ -93,11 +103,15 @@ func showReport(plan rollout.Plan, report rollout.Report, asJSON bool) error {
 	} else {
 		err = view.Report(os.Stdout, plan, report)
 	}
+	complainOfReport(err)
+	return exitOf(report)
+}
+
+// complainOfReport leaves the exit code to the run: 1 would say that nothing was changed.
+func complainOfReport(err error) {
 	if err != nil {
-		// The exit code stays that of the run: 1 would say that nothing was changed.
 		fmt.Fprintln(os.Stderr, "nmroll: writing the report:", err)
 	}
-	return exitOf(report)
 }
 
 func exitOf(report rollout.Report) error {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +20,7 @@ func driftCommand() *cobra.Command {
 	var format string
 	command := &cobra.Command{
 		Use:   "drift",
-		Short: "Compare every node with the inventory; change nothing",
+		Short: "Compare every node and client with the inventory; change nothing",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			write, err := driftWriter(format, flags.json)
@@ -31,11 +32,17 @@ func driftCommand() *cobra.Command {
 				return err
 			}
 			defer func() { _ = fleet.Dialer.Close() }()
+			var clients []rollout.Client
+			var reading sync.WaitGroup
+			if flags.limit == nil {
+				reading.Go(func() { clients = fleet.ClientDrift(command.Context()) })
+			}
 			nodes := fleet.Drift(command.Context())
-			if err := write(os.Stdout, nodes); err != nil {
+			reading.Wait()
+			if err := write(os.Stdout, nodes, clients); err != nil {
 				return err
 			}
-			return driftExit(nodes)
+			return driftExit(nodes, clients)
 		},
 	}
 	flags.bind(command)
@@ -44,7 +51,7 @@ func driftCommand() *cobra.Command {
 	return command
 }
 
-func driftWriter(format string, asJSON bool) (func(io.Writer, []rollout.Node) error, error) {
+func driftWriter(format string, asJSON bool) (func(io.Writer, []rollout.Node, []rollout.Client) error, error) {
 	switch {
 	case asJSON:
 		return view.DriftJSON, nil
@@ -56,11 +63,12 @@ func driftWriter(format string, asJSON bool) (func(io.Writer, []rollout.Node) er
 	return nil, fmt.Errorf("--format is text or prometheus, not %q; for JSON, pass --json", format)
 }
 
-func driftExit(nodes []rollout.Node) error {
+func driftExit(nodes []rollout.Node, clients []rollout.Client) error {
 	switch {
 	case !slices.ContainsFunc(nodes, func(n rollout.Node) bool { return n.Status != rollout.Unreachable }):
 		return exitNothingChanged
-	case slices.ContainsFunc(nodes, func(n rollout.Node) bool { return n.Status != rollout.InSync && !n.LeftOut }):
+	case slices.ContainsFunc(nodes, func(n rollout.Node) bool { return n.Status != rollout.InSync && !n.LeftOut }),
+		slices.ContainsFunc(clients, func(c rollout.Client) bool { return c.Status != rollout.InSync }):
 		return exitFound
 	}
 	return nil

@@ -25,15 +25,22 @@ type fleetFlags struct {
 	json                 bool
 	startStopped         bool
 	allowed              lossFlag
+	// asked keeps the passwords of a command that logs in twice.
+	asked *remote.Options
 }
 
 func (f *fleetFlags) bind(command *cobra.Command) {
+	f.bindReach(command)
+	command.Flags().BoolVar(&f.json, "json", false, "write one JSON document to standard output")
+}
+
+// bindReach adds the flags that say which hosts, and how to get in.
+func (f *fleetFlags) bindReach(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVarP(&f.inventory, "inventory", "i", defaultInventory, "the inventory `FILE`")
 	flags.StringArrayVar(&f.limit, "limit", nil, "only these hosts, globs or groups; !`PATTERN` leaves out")
 	flags.BoolVar(&f.askPass, "ask-pass", false, "ask for the SSH password")
 	flags.BoolVar(&f.askSudoPass, "ask-sudo-pass", false, "ask for the sudo password (or set NMROLL_SUDO_PASSWORD)")
-	flags.BoolVar(&f.json, "json", false, "write one JSON document to standard output")
 }
 
 // bindRestarts adds the flags that decide which restarts a plan may have.
@@ -70,10 +77,17 @@ func (f *fleetFlags) open(ctx context.Context, jars func(*inventory.Inventory) e
 	return &rollout.Fleet{Inventory: inv, Dialer: dialer, Allowed: checks.Loss(f.allowed), StartStopped: f.startStopped, Emit: progress.Emit, Verify: verifyCommand(inv, progress)}, nil
 }
 
-func (f *fleetFlags) load(jars func(*inventory.Inventory) error) (*inventory.Inventory, error) {
+// checkLimit keeps an unset variable in a script from meaning the whole fleet.
+func (f *fleetFlags) checkLimit() error {
 	if f.limit != nil && strings.Trim(strings.Join(f.limit, ","), ", \t\r\n") == "" {
-		// An unset variable in a script must not mean the whole fleet.
-		return nil, errors.New("--limit is empty; leave it out to mean every node")
+		return errors.New("--limit is empty; leave it out to mean every node")
+	}
+	return nil
+}
+
+func (f *fleetFlags) load(jars func(*inventory.Inventory) error) (*inventory.Inventory, error) {
+	if err := f.checkLimit(); err != nil {
+		return nil, err
 	}
 	inv, err := inventory.Load(f.inventory)
 	if err != nil {
@@ -94,6 +108,9 @@ func (f *fleetFlags) narrow(inv *inventory.Inventory, jars func(*inventory.Inven
 }
 
 func (f *fleetFlags) sshOptions(ctx context.Context) (options remote.Options, err error) {
+	if f.asked != nil {
+		return *f.asked, nil
+	}
 	ask := terminalOf(ctx).ask
 	options = remote.Options{ConfigFile: os.Getenv("NMROLL_SSH_CONFIG"), SudoPassword: os.Getenv("NMROLL_SUDO_PASSWORD")}
 	if hasTerminal() {
@@ -106,6 +123,7 @@ func (f *fleetFlags) sshOptions(ctx context.Context) (options remote.Options, er
 	if f.askSudoPass && sshErr == nil {
 		options.SudoPassword, sudoErr = ask("sudo password: ", false)
 	}
+	f.asked = &options
 	return options, cmp.Or(sshErr, sudoErr)
 }
 

@@ -36,6 +36,7 @@ func planCommand() *cobra.Command {
 			if snippet {
 				return showSnippets(plan)
 			}
+			fleet.WarnOfClients(command.Context(), plan)
 			return showPlan(plan, flags.json)
 		},
 	}
@@ -69,5 +70,5 @@ func showSnippets(plan rollout.Plan) error {
 	if err := view.Snippets(os.Stdout, plan.Nodes); err != nil || len(unknown) == 0 {
 		return err
 	}
-	return cmp.Or(view.Drift(os.Stderr, unknown), error(exitNothingChanged))
+	return cmp.Or(view.Drift(os.Stderr, unknown, nil), error(exitNothingChanged))
 }

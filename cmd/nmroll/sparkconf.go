@@ -16,7 +16,7 @@ import (
 )
 
 type confFlags struct {
-	fleetFlags
+	deliveryFlags
 	given sparkprofile.Options
 	queue queueFlags
 	pools bool
@@ -26,10 +26,12 @@ func sparkConfCommand() *cobra.Command {
 	var f confFlags
 	command := &cobra.Command{
 		Use:   "conf",
-		Short: "Print settings for spark-defaults.conf, each with its reason",
+		Short: "Print settings for spark-defaults.conf, each with its reason, or write them",
 		Example: `  nmroll spark conf --profile batch --max-executors 40
   nmroll spark conf --profile interactive --via tracking --spark-version 3.3
   nmroll spark conf --rm http://rm1:8088 --queue etl --executor-cores 4 --executor-memory 16g
+  nmroll spark conf --profile read --write /opt/spark/conf/spark-defaults.conf
+  nmroll spark conf --push -i nmroll.yaml
   nmroll spark conf --pools > fairscheduler.xml`,
 		Args:    cobra.NoArgs,
 		PreRunE: refuseEmptyFlags,
@@ -57,6 +59,7 @@ func sparkConfCommand() *cobra.Command {
 	f.queue.bind(command)
 	flags.BoolVar(&f.pools, "pools", false, "print a fairscheduler.xml in place of the settings")
 	flags.BoolVar(&f.json, "json", false, "write one JSON document to standard output")
+	f.bind(command)
 	return command
 }
 
@@ -75,10 +78,15 @@ func (f *confFlags) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	fragment, err := options.Fragment()
+	if f.push {
+		return f.pushToClients(command.Context(), options)
+	}
+	fragment, err := f.fragment(command, options)
 	switch {
 	case err != nil:
 		return err
+	case f.write != "":
+		return writeFragment(f.write, fragment, f.json)
 	case f.pools && f.json:
 		return view.PoolsJSON(os.Stdout, sparkprofile.Pools())
 	case f.pools:

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -60,7 +59,7 @@ func unified(name, before, after string) string {
 	if err != nil {
 		return fmt.Sprintf("replace %s (no diff: %v)\n", name, err)
 	}
-	from, to := maskedLines(name, before), maskedLines(name, after)
+	from, to := maskedLines(before), maskedLines(after)
 	var note string
 	for _, hunk := range diff.Hunks {
 		if maskHunk(hunk, from[hunk.FromLine-1:], to[hunk.ToLine-1:]) {
@@ -71,12 +70,11 @@ func unified(name, before, after string) string {
 }
 
 // maskedLines masks a whole file, as a secret's name may lie outside the lines that are shown.
-func maskedLines(name, text string) []string {
-	found := secrets(text)
-	if slices.Contains([]string{".conf", ".properties"}, path.Ext(name)) {
-		found = append(found, propertySecrets(text)...)
-	}
-	return slices.Collect(strings.Lines(hide(text, found)))
+// Any may be a properties file, whatever its name.
+func maskedLines(text string) []string {
+	// A property also starts after a lone CR, or a BOM. No byte moves.
+	plain := strings.NewReplacer("\r\n", "\r\n", "\r", "\n", "\ufeff", "   ").Replace(text)
+	return slices.Collect(strings.Lines(hide(text, append(secrets(text), propertySecrets(plain)...))))
 }
 
 // maskHunk puts masked lines in place of the true ones, and reports whether that makes a changed line look unchanged.

@@ -138,7 +138,7 @@ func TestCorpusIsNotMasked(t *testing.T) {
 			t.Fatal(err)
 		}
 		text := decoded(data)
-		for _, shown := range maskedLines(path, text) {
+		for _, shown := range maskedLines(text) {
 			if !strings.Contains(text, shown) {
 				t.Errorf("%s: %s", path, shown)
 			}

@@ -14,14 +14,15 @@ import (
 const jsonVersion = 1
 
 type document struct {
-	Version   int        `json:"version"`
-	Run       string     `json:"run,omitempty"`
-	Error     string     `json:"error,omitempty"`
-	Nodes     []jsonNode `json:"nodes"`
-	Waves     [][]string `json:"waves,omitempty"`
-	Strangers []string   `json:"not_in_inventory,omitempty"`
-	Before    string     `json:"before_run,omitempty"`
-	Runs      []jsonRun  `json:"runs,omitzero"`
+	Version   int          `json:"version"`
+	Run       string       `json:"run,omitempty"`
+	Error     string       `json:"error,omitempty"`
+	Nodes     []jsonNode   `json:"nodes"`
+	Clients   []jsonClient `json:"clients,omitempty"`
+	Waves     [][]string   `json:"waves,omitempty"`
+	Strangers []string     `json:"not_in_inventory,omitempty"`
+	Before    string       `json:"before_run,omitempty"`
+	Runs      []jsonRun    `json:"runs,omitzero"`
 }
 
 type jsonNode struct {
@@ -60,9 +61,9 @@ func PlanJSON(w io.Writer, plan rollout.Plan) error {
 	return encode(w, doc)
 }
 
-// DriftJSON writes how the nodes differ from the inventory as one JSON document.
-func DriftJSON(w io.Writer, nodes []rollout.Node) error {
-	return encode(w, document{Nodes: jsonNodes(nodes)})
+// DriftJSON writes how the nodes and the clients differ from the inventory as one JSON document.
+func DriftJSON(w io.Writer, nodes []rollout.Node, clients []rollout.Client) error {
+	return encode(w, document{Nodes: jsonNodes(nodes), Clients: jsonClients(clients)})
 }
 
 // ReportJSON writes what a run did as one JSON document.

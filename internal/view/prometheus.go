@@ -11,7 +11,7 @@ import (
 )
 
 // DriftPrometheus writes drift in Prometheus's text format. Samples have no timestamps, which the textfile collector refuses.
-func DriftPrometheus(w io.Writer, nodes []rollout.Node) error {
+func DriftPrometheus(w io.Writer, nodes []rollout.Node, clients []rollout.Client) error {
 	var out strings.Builder
 	gauge := func(name, help string) { fmt.Fprintf(&out, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help) }
 
@@ -39,6 +39,16 @@ func DriftPrometheus(w io.Writer, nodes []rollout.Node) error {
 		}
 	}
 	writeVitals(&out, nodes, gauge)
+	if len(clients) > 0 {
+		gauge("nmroll_client_in_sync", "1 if the client's file was read, and asks for no service or port that the fleet lacks, else 0.")
+	}
+	for _, c := range clients {
+		var inSync int
+		if c.Status == rollout.InSync {
+			inSync = 1
+		}
+		fmt.Fprintf(&out, "nmroll_client_in_sync{host=%s,conf=%s} %d\n", label(c.Host), label(c.Conf), inSync)
+	}
 	gauge("nmroll_drift_timestamp_seconds", "When the fleet was last checked.")
 	fmt.Fprintf(&out, "nmroll_drift_timestamp_seconds %d\n", time.Now().Unix())
 	_, err := io.WriteString(w, out.String())

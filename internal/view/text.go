@@ -60,12 +60,16 @@ func withoutPlannedFixes(nodes []rollout.Node) []rollout.Node {
 	return nodes
 }
 
-// Drift writes how the nodes differ from the inventory, with like nodes grouped.
-func Drift(w io.Writer, nodes []rollout.Node) error {
+// Drift writes how the nodes and the clients differ from the inventory, with like ones grouped.
+func Drift(w io.Writer, nodes []rollout.Node, clients []rollout.Client) error {
 	var out strings.Builder
 	writeNodes(&out, nodes)
 	writeNotes(&out, nodes)
+	writeClients(&out, clients)
 	fmt.Fprintf(&out, "%s: %s.\n", count(len(nodes), "node"), tally(nodes))
+	if len(clients) > 0 {
+		out.WriteString(clientTally(clients))
+	}
 	return Write(w, out.String())
 }
 

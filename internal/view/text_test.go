@@ -22,7 +22,7 @@ func TestAThousandNodesReadInOneScreen(t *testing.T) {
 		}
 	}
 	var out strings.Builder
-	if err := Drift(&out, nodes); err != nil {
+	if err := Drift(&out, nodes, nil); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{"nm[0001:0500].example.com: in sync", "nm[0501:0900].example.com: drifted", "nm[0904:1000].example.com: unreachable"} {
