@@ -55,7 +55,7 @@ func sparkConfCommand() *cobra.Command {
 	flags.StringVar(&o.Service, "service", "", "the shuffle service's `NAME` (default spark_shuffle)")
 	flags.StringVar(&o.Port, "port", "", "its `PORT` (default 7337)")
 	flags.DurationVar(&o.MaxOutage, "max-outage", 0, "the `TIME` in rollout.max_outage, which fetches must outlast (default "+sparkprofile.DefaultMaxOutage.String()+")")
-	flags.StringVar(&o.CelebornMasters, "celeborn-masters", "", "Celeborn's masters, as `HOST:PORT[,…]`")
+	flags.StringVar(&o.CelebornMasters, "celeborn-masters", "", "Celeborn's masters, as `HOST[:PORT]`, or a comma list of those")
 	f.queue.bind(command)
 	flags.BoolVar(&f.pools, "pools", false, "print a fairscheduler.xml in place of the settings")
 	flags.BoolVar(&f.json, "json", false, "write one JSON document to standard output")

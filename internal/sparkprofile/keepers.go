@@ -129,7 +129,9 @@ func (d *draft) addCeleborn() {
 func (d *draft) endpoints(list string) string {
 	all, hostName := strings.Split(list, ","), regexp.MustCompile(`^[\w.:-]+$`)
 	for i := range all {
-		all[i] = strings.TrimSpace(all[i])
+		if all[i] = strings.TrimSpace(all[i]); !strings.Contains(all[i], ":") {
+			all[i] += ":9097"
+		}
 		host, port, _ := net.SplitHostPort(all[i]) // both are empty after an error
 		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || !hostName.MatchString(host) {
 			d.refuse("--celeborn-masters: %q is not HOST:PORT; write a list such as m1:9097,m2:9097", all[i])

@@ -50,7 +50,7 @@ func (d *draft) addQueue() (half int, why string) {
 	if room.Container.Cores == 0 {
 		size = fmt.Sprintf("%d MB (it does not count cores)", room.Container.MB)
 	}
-	return max(room.All/2, 1), fmt.Sprintf("The queue holds %d executors of %s, and half is left for others.", room.All, size)
+	return max(room.All/2, 1), fmt.Sprintf("Half of the queue, which has room for %d of %s.", room.All, size)
 }
 
 // checkRoom notes a count that YARN will not grant.
@@ -58,8 +58,8 @@ func (d *draft) checkRoom(executors int) {
 	switch room := d.room; {
 	case room.All == 0:
 	case executors > room.All:
-		d.note("The queue holds only %d executors, so the application will never get %d.", room.All, executors)
+		d.note("The queue has room for only %d, so an application will never get %d executors.", room.All, executors)
 	case executors > room.PerUser:
-		d.note("The queue's user-limit-factor holds one user to about %d executors; raise it if an application is to get %d.", max(room.PerUser, 1), executors)
+		d.note("The queue's user-limit-factor holds one user to about %d; raise it if an application is to get %d executors.", max(room.PerUser, 1), executors)
 	}
 }
