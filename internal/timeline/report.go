@@ -34,7 +34,6 @@ const (
 type Application struct {
 	ID           string    `json:"id"`
 	Name         string    `json:"name"`
-	User         string    `json:"user"`
 	SparkVersion string    `json:"spark_version"`
 	Start        time.Time `json:"start"`
 	Seconds      float64   `json:"seconds"`

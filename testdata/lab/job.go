@@ -29,6 +29,15 @@ type JobOptions struct {
 	Executors int               // a node has room for one
 	User      string            // whom YARN takes its owner for, without Kerberos; the default is yarn
 	Conf      map[string]string // more Spark settings
+
+	// Script, if any, is run in place of the shuffle, and the job does not wait for Finish. Its steps are:
+	//
+	//	run 6x2s 1x20s   a job of six tasks that sleep for 2 s, and one that sleeps for 20 s
+	//	cache 6x2s       the same, and its RDD stays cached
+	//	shuffle 6x2s     the same, as a map stage whose shuffle stays in use
+	//	idle 10s         nothing
+	//	await 3          nothing, until there are three executors
+	Script []string
 }
 
 // A Job writes a shuffle on all its executors, idles until Finish, and reads the shuffle again.
@@ -96,7 +105,7 @@ func (c *Cluster) startDriver(script string, args ...string) (*Job, error) {
 const submitScript = `export HADOOP_CONF_DIR=/opt/hadoop/etc/hadoop
 exec /opt/java/bin/java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$HADOOP_CONF_DIR:/opt/spark/jars/*" \
 	--add-opens=java.base/{java.lang,java.lang.invoke,java.net,java.nio,java.util,sun.nio.ch}=ALL-UNNAMED \
-	org.apache.spark.deploy.SparkSubmit --master yarn --class ShuffleJob \
+	org.apache.spark.deploy.SparkSubmit --master yarn \
 	--properties-file /opt/spark-defaults.conf "$@"`
 
 func submitArguments(options JobOptions) []string {
@@ -115,7 +124,10 @@ func submitArguments(options JobOptions) []string {
 	for name, value := range conf {
 		args = append(args, "--conf", name+"="+value)
 	}
-	return append(args, "local:"+jobJar, executors, strconv.FormatBool(options.Busy))
+	if options.Script != nil {
+		return append(append(args, "--class", "ScriptedJob", "local:"+jobJar), options.Script...)
+	}
+	return append(args, "--class", "ShuffleJob", "local:"+jobJar, executors, strconv.FormatBool(options.Busy))
 }
 
 func (j *Job) follow(events io.Reader) {
@@ -131,6 +143,13 @@ func (j *Job) Report() Report {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	return j.tally.Report
+}
+
+// Usage returns what the job has used so far.
+func (j *Job) Usage() Usage {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.tally.usage
 }
 
 // WaitForShuffle returns once the shuffle is written. A Spark job has then read it once.

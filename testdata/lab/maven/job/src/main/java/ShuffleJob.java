@@ -16,6 +16,7 @@ import org.apache.spark.scheduler.SparkListenerExecutorAdded;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.scheduler.SparkListenerTaskStart;
 import scala.Tuple2;
 
 /**
@@ -83,21 +84,27 @@ public final class ShuffleJob {
 
     @Override
     public void onExecutorAdded(SparkListenerExecutorAdded event) {
-      print("added");
+      print("added " + event.time());
     }
 
     @Override
     public void onExecutorRemoved(SparkListenerExecutorRemoved event) {
       // Spark can report one removal twice.
       if (removed.add(event.executorId())) {
-        print(event.reason().equals("Executor killed by driver.") ? "released" : "lost");
+        boolean released = event.reason().equals("Executor killed by driver.");
+        print((released ? "released " : "lost ") + event.time());
       }
+    }
+
+    @Override
+    public void onTaskStart(SparkListenerTaskStart event) {
+      print("started");
     }
 
     @Override
     public void onTaskEnd(SparkListenerTaskEnd event) {
       if (!event.taskInfo().successful()) {
-        print("failed");
+        print("failed " + event.reason().getClass().getSimpleName());
       } else if (event.taskType().equals("ShuffleMapTask")) {
         print("mapped " + event.taskInfo().partitionId());
       }
@@ -113,6 +120,7 @@ public final class ShuffleJob {
     /** Executors that go with the application were neither released nor lost. */
     @Override
     public void onApplicationEnd(SparkListenerApplicationEnd event) {
+      print("ended " + event.time());
       ended = true;
     }
 

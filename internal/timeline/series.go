@@ -1,0 +1,96 @@
+package timeline
+
+// A series keeps the levels of a run of any length in a bounded number of buckets, which widen as they fill up.
+type series struct {
+	buckets []bucket
+	shift   int // a bucket is 1<<shift ms wide
+}
+
+// A bucket keeps its last level beside its peak, or a burst would seem to last through the lull after it.
+type bucket struct {
+	from, lastAt millis
+	peak, last   level
+}
+
+func (s *series) add(at millis, l level) {
+	s.merge(bucket{at, at, l, l})
+	for len(s.buckets) >= MaxPoints/2 {
+		narrow := s.buckets
+		s.buckets = s.buckets[:0]
+		s.shift++
+		for _, b := range narrow {
+			s.merge(b)
+		}
+	}
+}
+
+func (s *series) merge(next bucket) {
+	if len(s.buckets) == 0 || s.buckets[len(s.buckets)-1].from>>s.shift != next.from>>s.shift {
+		s.buckets = append(s.buckets, next)
+		return
+	}
+	b := &s.buckets[len(s.buckets)-1]
+	b.lastAt, b.last = next.lastAt, next.last
+	b.peak = level{max(b.peak.executors, next.peak.executors), max(b.peak.running, next.peak.running), max(b.peak.waiting, next.peak.waiting)}
+}
+
+// points start at 0, and end with the run.
+func (s *series) points(start millis) []Point {
+	points := []Point{{}}
+	add := func(at millis, l level) {
+		p := Point{At: seconds(max(0, at-start)), Executors: l.executors, Running: l.running, Waiting: l.waiting}
+		if points[len(points)-1].At == p.At {
+			points = points[:len(points)-1]
+		}
+		points = append(points, p)
+	}
+	for _, b := range s.buckets {
+		add(b.from, b.peak)
+		add(b.lastAt, b.last)
+	}
+	return points
+}
+
+// marks are bounded in the same way, each kind apart.
+type marks struct {
+	list   []mark
+	latest map[MarkKind]int
+	shift  int
+}
+
+type mark struct {
+	Mark
+	at millis
+}
+
+func (m *marks) add(at millis, kind MarkKind, detail string) {
+	m.merge(mark{Mark{Kind: kind, Count: 1, Detail: detail}, at})
+	for len(m.list) > MaxMarks {
+		narrow := m.list
+		*m = marks{list: m.list[:0], shift: m.shift + 1}
+		for _, next := range narrow {
+			m.merge(next)
+		}
+	}
+}
+
+func (m *marks) merge(next mark) {
+	if i, seen := m.latest[next.Kind]; seen && m.shift > 0 && m.list[i].at>>m.shift == next.at>>m.shift {
+		m.list[i].Count += next.Count
+		return
+	}
+	if m.latest == nil {
+		m.latest = map[MarkKind]int{}
+	}
+	m.latest[next.Kind] = len(m.list)
+	m.list = append(m.list, next)
+}
+
+func (m *marks) since(start millis) []Mark {
+	list := make([]Mark, len(m.list))
+	for i, next := range m.list {
+		list[i] = next.Mark
+		list[i].At = seconds(max(0, next.at-start))
+	}
+	return list
+}

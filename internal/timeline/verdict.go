@@ -1,0 +1,218 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"nmroll/internal/sparkconf"
+)
+
+// Shares of the run's executor time, or of the time in which it had tasks.
+const (
+	wasteful    = 0.25 // held for nothing: a verdict
+	notable     = 0.10 // held for one cause: a reason
+	mostly      = 0.5
+	steadyShare = 0.85 // of what a fixed size would have used
+	roughError  = 0.15 // between the run and its own replay
+)
+
+const thrashingRounds = 3
+
+var summaries = map[Verdict]string{
+	NoExecutors:      "The run had no executors.",
+	LostShuffleFiles: "The run lost shuffle files, and had to make them again.",
+	Thrashed:         "The run thrashed: it kept releasing executors that it needed again at once.",
+	NeverScaledDown:  "The run never scaled down to its demand: it held executors that it had no work for.",
+	SatAtMaximum:     "The run sat at its maximum while tasks waited.",
+	TooSteady:        "The run's demand is too steady to gain from dynamic allocation.",
+	ScaledWell:       "The run scaled well: its executors followed its demand.",
+}
+
+// judge gives the gravest verdict that holds, and the reasons of all that do.
+func (r *Run) judge(report *Report) {
+	find := func(verdict Verdict, reasons ...Reason) {
+		if len(reasons) > 0 {
+			report.Verdict = cmp.Or(report.Verdict, verdict)
+			report.Reasons = append(report.Reasons, reasons...)
+		}
+		report.Summary = summaries[report.Verdict]
+	}
+	if r.counts.ExecutorsAdded == 0 {
+		find(NoExecutors, r.whyNoExecutors())
+		return
+	}
+	find(LostShuffleFiles, r.lossReasons()...)
+	find(Thrashed, r.thrashing(report)...)
+	waste, grave := r.waste(report)
+	if grave {
+		find(NeverScaledDown, waste...)
+	}
+	find(SatAtMaximum, r.atMaximum()...)
+	if report.Verdict == "" {
+		find(r.fit())
+	}
+	if !grave {
+		report.Reasons = append(report.Reasons, waste...)
+	}
+}
+
+func (r *Run) whyNoExecutors() Reason {
+	if r.executors[driverID] != nil {
+		return Reason{"local_master", "The tasks ran in the driver. Spark ignores dynamic allocation under a local master.", "Submit to a cluster, as with --master yarn."}
+	}
+	reason := Reason{Cause: "none_registered", Evidence: "No executor registered in " + span(r.now-r.start) + "."}
+	if r.spent.waiting > 0 {
+		reason.Fix = "Tasks waited. See whether the queue has room, and with `nmroll drift` whether every node has the shuffle service."
+	}
+	return reason
+}
+
+func (r *Run) thrashing(report *Report) []Reason {
+	if !r.manager.dynamic || r.rounds < thrashingRounds || 3*r.comebacks < r.counts.ExecutorsAdded {
+		return nil
+	}
+	return []Reason{{"short_idle_timeout", fmt.Sprintf(
+		"%d of %s replaced one that was released less than %s before, in %d rounds. The idle timeout is %s, and an executor takes %.1f s to start.",
+		r.comebacks, count(r.counts.ExecutorsAdded, "executor"), span(comebackWindow), r.rounds, timeoutText(r.manager.idle), report.StartupSeconds),
+		"Raise " + sparkconf.IdleTimeout + " above the pauses between stages, or raise " + sparkconf.MinExecutors + "."}}
+}
+
+func (r *Run) atMaximum() []Reason {
+	waited := func(t millis) string {
+		return fmt.Sprintf("Tasks waited for %s, %s of the time that there were any,", span(t), percent(t, r.spent.active))
+	}
+	switch peak := r.counts.PeakExecutors; {
+	case !r.manager.dynamic:
+	case share(r.spent.atMaximum, r.spent.active) >= mostly:
+		return []Reason{{"max_executors", fmt.Sprintf("%s at the maximum of %s.", waited(r.spent.atMaximum), count(r.manager.max, "executor")),
+			"Raise " + sparkconf.MaxExecutors + " if the queue has room, and the run should end sooner."}}
+	case share(r.spent.refused, r.spent.active) >= mostly && r.cluster().room == peak:
+		return []Reason{{"cluster_full", fmt.Sprintf("%s while Spark asked for more than %s and got none.", waited(r.spent.refused), count(peak, "executor")),
+			"The limit is the queue's or the cluster's, not Spark's. Give the queue more room, or run at a quieter time."}}
+	}
+	return nil
+}
+
+// waste lists what held executors that had no work, and reports whether that makes the verdict.
+func (r *Run) waste(report *Report) (reasons []Reason, grave bool) {
+	type cause struct {
+		Reason
+		cost millis
+	}
+	total, own := r.spent.executors, &r.manager.policy
+	kept := func(name string, cost millis, why, fix string) cause {
+		return cause{Reason{name, fmt.Sprintf("Idle executors took %s, %s of all executor time, %s.", span(cost), percent(cost, total), why), fix}, cost}
+	}
+	minimum := "high_minimum"
+	if own.min >= own.max {
+		minimum = "allocation_overridden"
+	}
+	longTask, tail := r.longTask()
+	causes := []cause{
+		kept("cached_blocks", r.keptByHold[cachedRDD], "past their idle timeout because they held cached blocks",
+			"Unpersist what is no longer needed, or set "+sparkconf.CachedIdleTimeout+" (dropped blocks are computed again)."),
+		kept("tracked_shuffles", r.keptByHold[trackedShuffle], "past their idle timeout because shuffle tracking keeps those that wrote shuffle files",
+			"Keep the files elsewhere (`nmroll spark conf --via ess`, or `decommission`), or set "+sparkconf.TrackingTimeout+" (dropped files are made again)."),
+		kept(minimum, r.keptByMinimum, fmt.Sprintf("past their idle timeout because the minimum is %d", own.min), "Lower "+sparkconf.MinExecutors+"."),
+		kept("unexplained", r.keptByUnknown, "past their idle timeout, for no cause that the log shows", "Look in the driver's log for dropped events, and for executors that are slow to decommission."),
+		{longTask, tail},
+	}
+	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(b.cost, a.cost) })
+
+	// A pause counts against the settings only if others would have made use of it.
+	gains := slices.ContainsFunc(report.Alternatives, func(a Alternative) bool {
+		return a.Recommended && a.Dynamic && a.ExecutorSeconds < report.Alternatives[0].ExecutorSeconds*worthwhile
+	})
+	pauses := millis(0)
+	if gains || r.counts.Tasks == 0 {
+		pauses = r.keptByTimeout
+	}
+	wasted := r.keptByHold[cachedRDD] + r.keptByHold[trackedShuffle] + r.keptByUnknown
+	switch {
+	case !own.dynamic:
+		causes, wasted = slices.Insert(causes, 0, kept("allocation_off", pauses, r.whyOff(), "Set "+sparkconf.Dynamic+"=true; `nmroll spark conf` gives the rest.")), pauses
+	case r.counts.ExecutorsRemoved == r.counts.ExecutorsLost:
+		wasted += r.keptByMinimum + max(pauses, tail)
+		fallthrough
+	default:
+		causes = append(causes, kept("long_idle_timeout", pauses, "within the idle timeout of "+timeoutText(own.idle), "Lower "+sparkconf.IdleTimeout+"."))
+	}
+	for _, c := range causes {
+		if share(c.cost, total) >= notable {
+			reasons = append(reasons, c.Reason)
+		}
+	}
+	return reasons, share(wasted, total) >= wasteful && len(reasons) > 0
+}
+
+func (r *Run) whyOff() string {
+	if r.conf.IsSet(sparkconf.Dynamic) {
+		return fmt.Sprintf("because %s is %s (the job's code and --conf override spark-defaults.conf)", sparkconf.Dynamic, firstLine(r.conf.Get(sparkconf.Dynamic)))
+	}
+	return "because dynamic allocation is off unless it is set"
+}
+
+// longTask finds the stages that mostly waited for one task, and the executor time that was to spare meanwhile.
+func (r *Run) longTask() (reason Reason, spare millis) {
+	var worst millis
+	for _, s := range r.stages {
+		if len(s.tasks) == 0 || s.surplus == 0 {
+			continue
+		}
+		lengths := make([]millis, len(s.tasks))
+		for i, task := range s.tasks {
+			lengths[i] = millis(task.length)
+		}
+		longest, usual := slices.Max(lengths), median(lengths)
+		if longest < 2*briefPause || share(longest, s.end-s.start) < mostly || len(lengths) > 1 && longest < 3*usual {
+			continue
+		}
+		if spare += s.surplus; s.surplus <= worst {
+			continue
+		}
+		worst, reason.Evidence = s.surplus, fmt.Sprintf("Stage %d had a single task, of %s", s.stage, span(longest))
+		if len(lengths) > 1 {
+			reason.Evidence = fmt.Sprintf("Stage %d waited for a task of %s, where the median is %s", s.stage, span(longest), span(usual))
+		}
+	}
+	spare = min(spare, r.spent.surplus) // stages can overlap
+	reason.Cause, reason.Fix = "long_task", "Split the work: repartition, or spread the skewed key (spark.sql.adaptive.skewJoin.enabled). If a slow node is the cause, set spark.speculation."
+	reason.Evidence += fmt.Sprintf(". Executors that were idle or nearly so took %s during such stages, %s of all executor time.", span(spare), percent(spare, r.spent.executors))
+	return reason, spare
+}
+
+// fit is the verdict on a run with no fault.
+func (r *Run) fit() (Verdict, Reason) {
+	peak, total := r.counts.PeakExecutors, r.spent.executors
+	fixed := millis(peak) * (r.now - r.firstAdded)
+	idle := percent(r.spent.idle, total)
+	switch {
+	case !r.manager.dynamic:
+		return TooSteady, Reason{Cause: "steady_demand", Evidence: fmt.Sprintf(
+			"The fixed size of %s was idle for %s of its time: too little, or in pauses too short, to be worth releasing.", count(peak, "executor"), idle)}
+	case share(total, fixed) >= steadyShare:
+		return TooSteady, Reason{"steady_demand", fmt.Sprintf("The run took %s of the executor time of a fixed size of %d, and was idle for %s of it.", percent(total, fixed), peak, idle),
+			"Nothing is wrong. A fixed size (`nmroll spark conf --profile fixed`) would do as well."}
+	}
+	return ScaledWell, Reason{Cause: "followed_demand", Evidence: fmt.Sprintf("The run released %d of %s, and took %s of the executor time of a fixed size of %d.",
+		r.counts.ExecutorsRemoved-r.counts.ExecutorsLost, count(r.counts.ExecutorsAdded, "executor"), percent(total, fixed), peak)}
+}
+
+func (r *Run) notes(report Report) []string {
+	notes := []string{}
+	if r.unmatched > 0 {
+		notes = append(notes, fmt.Sprintf("The log lacks the start or the end of %s. Spark drops events when its queue is full: "+
+			"raise spark.scheduler.listenerbus.eventqueue.capacity.", count(r.unmatched, "task")))
+	}
+	if r.profiles {
+		notes = append(notes, "The run has several resource profiles. The replay gives every executor the default one.")
+	}
+	if len(report.Alternatives) > 0 {
+		if again := report.Alternatives[0].ExecutorSeconds; math.Abs(again/report.ExecutorSeconds-1) > roughError {
+			notes = append(notes, fmt.Sprintf("Under the run's own settings the replay takes %.0f%% of the real executor time, so its estimates are rough.", 100*again/report.ExecutorSeconds))
+		}
+	}
+	return notes
+}
