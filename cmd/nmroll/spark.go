@@ -14,7 +14,7 @@ func sparkCommand() *cobra.Command {
 
 	// lint
 
-	// timeline
+	command.AddCommand(sparkTimelineCommand())
 
 	return command
 }

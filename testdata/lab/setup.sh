@@ -3,8 +3,8 @@
 # With the argument "slow", it adds those of the slow tests.
 set -eu
 
-secured=
-[ "${1:-}" != slow ] || secured="krb5kdc:krb5-kdc kadmin.local:krb5-admin-server kinit:krb5-user curl:curl openssl:openssl"
+slow=
+[ "${1:-}" != slow ] || slow="krb5kdc:krb5-kdc kadmin.local:krb5-admin-server kinit:krb5-user curl:curl openssl:openssl chromium:chromium"
 
 die() {
 	echo "lab: $*" >&2
@@ -25,7 +25,7 @@ find_jdk() {
 missing_packages() {
 	find_jdk >/dev/null || printf ' %s' openjdk-17-jdk-headless
 	for need in mvn:maven sshd:openssh-server ssh:openssh-client sudo:sudo ip:iproute2 \
-		nsenter:util-linux setpriv:util-linux bash:bash ps:procps nft:nftables $secured; do
+		nsenter:util-linux setpriv:util-linux bash:bash ps:procps nft:nftables $slow; do
 		command -v "${need%:*}" >/dev/null || printf ' %s' "${need#*:}"
 	done
 }

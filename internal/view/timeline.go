@@ -1,0 +1,196 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"nmroll/internal/timeline"
+)
+
+// Timeline writes a Spark run: its chart, the verdict, and what other settings would have cost.
+func Timeline(w io.Writer, report timeline.Report) error {
+	run := newSparkRun(report)
+	var out strings.Builder
+	fmt.Fprintf(&out, "Application %s\n%s\n%s\n\n", run.Title(), strings.Join(run.Identity(), ", "), run.Settings())
+	if run.PeakExecutors > 0 {
+		out.WriteString(styleOf(w).plot(run.Report) + "\n")
+		for _, f := range run.Figures() {
+			fmt.Fprintf(&out, "%-14s %7s  %s\n", f.Name, f.Value, f.More)
+		}
+		out.WriteString("\n")
+	}
+	fmt.Fprintf(&out, "Verdict: %s\n", run.Summary)
+	for _, reason := range run.Reasons {
+		fmt.Fprintf(&out, "- %s\n", reason.Evidence)
+		if reason.Fix != "" {
+			fmt.Fprintf(&out, "  Fix: %s\n", reason.Fix)
+		}
+	}
+	for _, note := range run.Notes {
+		fmt.Fprintf(&out, "Note: %s\n", note)
+	}
+	if run.Recommendation != nil {
+		run.writeReplays(&out)
+	}
+	return Write(w, out.String())
+}
+
+func (r sparkRun) writeReplays(out *strings.Builder) {
+	out.WriteString("\n")
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "  Replayed (estimates)\tExecutor-hours\tWaiting\tRun\tAdded")
+	for _, replay := range r.Replays() {
+		sign := " "
+		if replay.Recommended {
+			sign = "*"
+		}
+		fmt.Fprintf(table, "%s %s\t%s\t%s\t%s\t%d\n", sign, replay.Label, strings.TrimSpace(replay.Hours+" "+replay.Change),
+			lasting(replay.WaitingSeconds), lasting(replay.Seconds), replay.ExecutorsAdded)
+	}
+	_ = table.Flush()
+	fmt.Fprintf(out, "\n* Recommended (an estimate): %s\n", r.Recommendation.Summary)
+	if lines := r.Lines(); lines != "" {
+		out.WriteString("\n" + lines)
+	}
+}
+
+// TimelineJSON writes a Spark run as one JSON document.
+func TimelineJSON(w io.Writer, report timeline.Report) error {
+	return writeIndented(w, struct {
+		Version int `json:"version"`
+		timeline.Report
+	}{jsonVersion, newSparkRun(report).Report})
+}
+
+// A sparkRun is a report that is fit to be shown, with the wording that the terminal and the page share.
+type sparkRun struct{ timeline.Report }
+
+func newSparkRun(report timeline.Report) sparkRun {
+	cleanAll(reflect.ValueOf(&report).Elem())
+	return sparkRun{report}
+}
+
+// longestText is well above any sentence of a report. A stage's name can be a whole query.
+const longestText = 1000
+
+// cleanAll reaches every string, so that a new field cannot be forgotten. It copies whatever the value shares.
+func cleanAll(value reflect.Value) {
+	switch kind := value.Kind(); {
+	case !value.CanSet():
+	case kind == reflect.String:
+		value.SetString(fmt.Sprintf("%.*s", longestText, line(value.String())))
+	case kind == reflect.Struct:
+		for _, field := range value.Fields() {
+			cleanAll(field)
+		}
+	case kind == reflect.Slice:
+		value.Set(reflect.AppendSlice(reflect.MakeSlice(value.Type(), 0, value.Len()), value))
+		for i := range value.Len() {
+			cleanAll(value.Index(i))
+		}
+	case kind == reflect.Pointer && !value.IsNil():
+		own := reflect.New(value.Type().Elem())
+		own.Elem().Set(value.Elem())
+		cleanAll(own.Elem())
+		value.Set(own)
+	}
+}
+
+func shortened(text string) string { return ansi.Truncate(text, 200, "...") }
+
+func (r sparkRun) Title() string {
+	return shortened(cmp.Or(r.Application.Name, r.Application.ID, "with no name"))
+}
+
+// Identity leaves out what a log that lacks its start cannot tell.
+func (r sparkRun) Identity() (parts []string) {
+	app := r.Application
+	if app.ID != "" {
+		parts = append(parts, app.ID)
+	}
+	if app.SparkVersion != "" {
+		parts = append(parts, "Spark "+app.SparkVersion)
+	}
+	if app.Start.Unix() > 0 {
+		parts = append(parts, app.Start.UTC().Format(time.DateTime)+" UTC")
+	}
+	return parts
+}
+
+func (r sparkRun) Settings() string {
+	a := r.Allocation
+	if !a.Dynamic {
+		return "Dynamic allocation: off"
+	}
+	most := "no max"
+	if a.MaxExecutors > 0 {
+		most = "max " + strconv.Itoa(a.MaxExecutors)
+	}
+	return fmt.Sprintf("Dynamic allocation: min %d, initial %d, %s, idle timeout %s", a.MinExecutors, a.InitialExecutors, most, lasting(a.IdleTimeout))
+}
+
+// A figure is something measured.
+type figure struct{ Name, Value, More string }
+
+func (r sparkRun) Figures() []figure {
+	changes := fmt.Sprintf("%d added, %d removed", r.ExecutorsAdded, r.ExecutorsRemoved)
+	if r.ExecutorsLost > 0 {
+		changes += fmt.Sprintf(" (%d lost)", r.ExecutorsLost)
+	}
+	stages := "in " + count(r.StagesRun, "stage")
+	if r.FailedTasks > 0 {
+		stages += fmt.Sprintf(", %d failed", r.FailedTasks)
+	}
+	if r.FetchFailures > 0 {
+		stages += ", " + count(r.FetchFailures, "fetch failure")
+	}
+	return []figure{
+		{"Run", lasting(r.Application.Seconds), "tasks waited for " + lasting(r.WaitingSeconds)},
+		{"Peak executors", strconv.Itoa(r.PeakExecutors), changes},
+		{"Executor-hours", r.hours(r.ExecutorSeconds), fmt.Sprintf("%.0f%% idle", 100*r.IdleExecutorSeconds/max(r.ExecutorSeconds, rounding))},
+		{"Tasks", strconv.Itoa(r.Tasks), stages},
+	}
+}
+
+// hours has the decimals that give the run's own executor-hours three digits, so that a column lines up.
+func (r sparkRun) hours(seconds float64) string {
+	decimals := 0
+	for own := r.ExecutorSeconds / hour; own < 100 && decimals < 4; own *= 10 {
+		decimals++
+	}
+	return strconv.FormatFloat(seconds/hour, 'f', decimals, 64)
+}
+
+// A replay is an alternative beside the first one, which has the run's own settings.
+type replay struct {
+	timeline.Alternative
+	Hours, Change string
+}
+
+func (r sparkRun) Replays() (replays []replay) {
+	for i, alternative := range r.Alternatives {
+		next := replay{Alternative: alternative, Hours: r.hours(alternative.ExecutorSeconds)}
+		if own := r.Alternatives[0].ExecutorSeconds; i > 0 && own > 0 {
+			next.Change = fmt.Sprintf("(%+d%%)", int(math.Round(100*(alternative.ExecutorSeconds/own-1))))
+		}
+		replays = append(replays, next)
+	}
+	return replays
+}
+
+// Lines are the recommendation, for spark-defaults.conf.
+func (r sparkRun) Lines() (lines string) {
+	for _, setting := range r.Recommendation.Settings {
+		lines += setting.Key + " " + setting.Value + "\n"
+	}
+	return lines
+}
