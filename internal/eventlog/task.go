@@ -9,29 +9,49 @@ import (
 // Tasks are nearly all of a large log, and their metrics nearly all of a task. So their fields are searched for, not parsed up to.
 
 // after gives the text from the value of the first key that ends so. Within a JSON string a quote is escaped, so only a key can match.
-// The key has no opening quote, which would stop the search at every other string.
-func after(text, key string) string {
-	_, rest, _ := strings.Cut(text, key+`":`)
-	return rest
+// The keys have no opening quote, which would stop the search at every other string.
+func after(line, key string) string {
+	_, rest, _ := strings.Cut(line, key)
+	return strings.TrimPrefix(rest, " ")
 }
 
-func scalar(text, key string) gjson.Result { return gjson.Parse(after(text, key)) }
+// integerAfter is 0 for a missing key or a negative value. gjson would go by way of a float.
+func integerAfter(line, key string) (n int64) {
+	for _, digit := range []byte(after(line, key)) {
+		if digit < '0' || digit > '9' {
+			break
+		}
+		n = n*10 + int64(digit-'0')
+	}
+	return n
+}
+
+func textAfter(line, key string) string { return strings.Clone(gjson.Parse(after(line, key)).Str) }
 
 func task(line string) Task {
-	info := after(line, "Task Info")
+	info := after(line, `Task Info":`)
 	return Task{
-		ID: scalar(info, "Task ID").Int(), Stage: int(scalar(line, "Stage ID").Int()), StageAttempt: int(scalar(line, "Stage Attempt ID").Int()),
-		Index: int(scalar(info, "Index").Int()), Attempt: int(scalar(info, "Attempt").Int()),
-		Executor: strings.Clone(scalar(info, "Executor ID").Str), Host: strings.Clone(scalar(info, "Host").Str),
-		Launched: scalar(info, "Launch Time").Int(), Finished: scalar(info, "Finish Time").Int(), Speculative: scalar(info, "Speculative").Bool(),
+		ID:           integerAfter(info, `Task ID":`),
+		Stage:        int(integerAfter(line, `Stage ID":`)),
+		StageAttempt: int(integerAfter(line, `Attempt ID":`)),
+		Index:        int(integerAfter(info, `Index":`)),
+		Attempt:      int(integerAfter(info, `Attempt":`)),
+		Executor:     textAfter(info, `Executor ID":`),
+		Host:         textAfter(info, `Host":`),
+		Launched:     integerAfter(info, `Launch Time":`),
+		Finished:     integerAfter(info, `Finish Time":`),
+		Speculative:  strings.HasPrefix(after(info, `Speculative":`), "true"),
 	}
 }
 
 func taskEnd(line string) TaskEnd {
-	why, metrics := after(line, "Task End Reason"), after(line, "Task Metrics")
+	why, metrics := after(line, `End Reason":`), after(line, `Task Metrics":`)
 	end := TaskEnd{
-		Task: task(line), Type: strings.Clone(scalar(line, "Task Type").Str), Reason: strings.Clone(scalar(why, "Reason").Str),
-		DeserializeMillis: scalar(metrics, "Executor Deserialize Time").Int(), ShuffleBytesWritten: scalar(metrics, "Shuffle Bytes Written").Int(),
+		Task:                task(line),
+		Type:                textAfter(line, `Type":`),
+		Reason:              textAfter(why, `Reason":`),
+		DeserializeMillis:   integerAfter(metrics, `Deserialize Time":`),
+		ShuffleBytesWritten: integerAfter(metrics, `Shuffle Bytes Written":`),
 	}
 	if end.Reason == "FetchFailed" {
 		failure := gjson.Parse(why)
