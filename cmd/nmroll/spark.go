@@ -12,7 +12,7 @@ func sparkCommand() *cobra.Command {
 	}
 	command.AddCommand(sparkConfCommand())
 
-	// lint
+	command.AddCommand(sparkLintCommand())
 
 	command.AddCommand(sparkTimelineCommand())
 

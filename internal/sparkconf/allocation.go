@@ -17,7 +17,7 @@ const (
 // Since is the first release that accepts the keeper.
 func (k Keeper) Since() string {
 	return map[Keeper]string{
-		ByService: "1.2.0", ByTracking: settings[Tracking].since, ByDecommission: settings[Decommission].since, ByPlugin: "3.5.0",
+		ByService: "1.2.0", ByTracking: Since(Tracking), ByDecommission: Since(Decommission), ByPlugin: "3.5.0",
 	}[k]
 }
 

@@ -111,8 +111,11 @@ func (c Conf) AtLeast(release string) bool {
 	return !sparkjar.Older(cmp.Or(c.Release, DefaultRelease), release)
 }
 
+// Since is the first release that reads one of the keys above, or "" if 2.4 does.
+func Since(key string) string { return settings[key].since }
+
 // Reads reports whether the release knows one of the keys above.
-func (c Conf) Reads(key string) bool { return c.AtLeast(settings[key].since) }
+func (c Conf) Reads(key string) bool { return Since(key) == "" || c.AtLeast(Since(key)) }
 
 // IsSet reports whether the key is given, and the release knows it.
 func (c Conf) IsSet(key string) bool {

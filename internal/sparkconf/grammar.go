@@ -69,6 +69,9 @@ func asciiDigit(c rune) rune {
 // ParseFloat reads a number that may have a fraction.
 func ParseFloat(text string) (float64, error) {
 	if text = trim(text); decimal().MatchString(text) {
+		if strings.HasSuffix(text, "NaN") { // Go takes it only without a sign
+			return math.NaN(), nil
+		}
 		if number, err := strconv.ParseFloat(strings.TrimRight(text, "fFdD"), 64); !errors.Is(err, strconv.ErrSyntax) {
 			return number, nil
 		}

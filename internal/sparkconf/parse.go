@@ -4,6 +4,7 @@ package sparkconf
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,6 +14,9 @@ import (
 
 // MaxFileSize is the most that Parse reads. Real files have a few kilobytes.
 const MaxFileSize = 1 << 20
+
+// ErrTooLarge refuses a file over MaxFileSize.
+var ErrTooLarge = errors.New("it has over 1 MiB, too much for a file of Spark settings")
 
 // Span is data[From:To].
 type Span struct{ From, To int }
@@ -40,7 +44,7 @@ const blanks = " \t\f"
 // It keeps repeated keys, and keys that Spark drops; New applies those two rules.
 func Parse(data []byte) ([]Entry, error) {
 	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("it has over %d MiB, too much for a file of Spark settings", MaxFileSize>>20)
+		return nil, ErrTooLarge
 	}
 	var entries []Entry
 	var pending logicalLine

@@ -1,0 +1,135 @@
+# A line of `want` is "LINE CHECK", after "note " for a note. With `on`, the text follows these lines:
+#   1 dynamic allocation on, 2 a maximum of 24, and for `on: service`, 3 the shuffle service.
+# `says` is part of the first hint. `name` is spark-defaults.conf, and `release` 3.5.5, unless given.
+
+# How a file is saved and typed
+- {text: "", want: []}
+- {name: spark-defaults.sh, text: "spark.app.name x", want: [0 file_name]}
+- {name: spark-default.conf, text: "spark.app.name x", want: [0 file_name]}
+- {name: spark-defaults.conf.template, text: "spark.app.name x", want: []}
+- {text: "s\u0000p\u0000a\u0000r\u0000k\u0000", want: [1 encoding]}
+- {text: "\ufeff# 注释\r\nspark.app.name x\r\n", want: [note 1 bom]}
+- {text: "\ufeff\nspark.app.name x", want: [note 1 bom]}
+- {text: "\ufeffspark.app.name x", want: [1 bom]}
+- {text: "// spark.app.name x\n; y\n＃ z\n\u3000\n", want: [note 1 not_a_comment, note 2 not_a_comment, note 3 not_a_comment, note 4 not_a_comment]}
+- {text: "spark.executor.cores\u00a02", want: [1 character], says: "U+00A0"}
+- {text: "\u3000spark.executor.cores 2", want: [1 character], says: "U+3000"}
+- {text: "spark.executor.cores：2", want: [1 character], says: "full-width"}
+- {text: "spark.app.name ＝ x", want: [1 character]}
+- {text: "spark.executor.cores 2\u200b", want: [1 bad_value], says: "U+200B"}
+- {text: "spark.executor.cores ２", want: []}
+- {text: "spark.executorEnv.名 值\nspark.app.name \"作业 #1\"", want: []}
+- {text: "export spark.executor.cores=2\n\"spark.executor.memory\": \"2g\",\n-Dspark.app.name=x", want: [1 not_a_key, 2 not_a_key, 3 not_a_key], says: "spark.executor.cores VALUE"}
+- {text: "hive.metastore.uris thrift://a:9083", want: [1 not_a_key], says: "spark.hadoop.hive.metastore.uris"}
+- {text: "spark.executor.extraJavaOptions -Da=1\n  -XX:+UseG1GC", want: [2 not_a_key]}
+- {text: "spark.executor.extraJavaOptions -Da=1 \\ \n  -XX:+UseG1GC", want: [1 backslash, 2 not_a_key]}
+- {text: "spark.executor.extraJavaOptions -Da=1 \\\n  -XX:+UseG1GC", want: []}
+- {text: "hdp.version 2.4\nx.spark.eventLog.enabled false", want: [note 1 not_a_key, note 2 not_a_key]}
+- {text: "spark.app.name x\\\nspark.executor.cores 2", want: [1 backslash]}
+- {text: "spark.yarn.queue C:\\tmp", want: [1 backslash]}
+- {text: "spark.yarn.queue C:\\users", want: [1 backslash], says: "will not start"}
+- {text: "spark.yarn.queue hdfs\\://a\\:1/C\\:\\\\b\\=c", want: []}
+- {text: "spark.yarn.queue etl # ours", want: [1 inline_comment]}
+- {text: "spark.yarn.dist.archives hdfs:///env.zip#env", want: []}
+- {text: "spark.yarn.queue \"etl\"", want: [1 quotes]}
+- {text: "spark.executor.extraJavaOptions \"-Da=1 -Db=2\"", want: [1 quotes]}
+- {text: "spark.executor.extraJavaOptions \"-Da=1 2\"", want: []}
+- {text: "spark.app.name x\nspark.app.name x", want: [note 1 duplicate_key]}
+
+# Keys
+- {text: "spark.dynamicallocation.enabled true", want: [1 misspelt_key], says: "write spark.dynamicAllocation.enabled"}
+- {text: "spark.dynamic.allocation.enabled true", want: [1 misspelt_key], says: "write spark.dynamicAllocation.enabled"}
+- {text: "spark.dynamicAllocation true", want: [1 misspelt_key], says: "write spark.dynamicAllocation.enabled"}
+- {text: "Saprk.eventLog.enabled true", want: [1 misspelt_key], says: "write spark.eventLog.enabled"}
+- {text: "spark.eventLog.enable true", want: [1 misspelt_key], says: "write spark.eventLog.enabled"}
+- {text: "spark.dinamicAlocation.enabled true", want: [1 misspelt_key], says: "write spark.dynamicAllocation.enabled"}
+- {text: "spark.sql.shuffle.partition true", want: [1 misspelt_key], says: "write spark.sql.shuffle.partitions"}
+- {text: "spark.shuffle.io.maxRetires true", want: [1 misspelt_key], says: "write spark.shuffle.io.maxRetries"}
+- {text: "spark.dynamicAllocation.enabled true\nspark.shuffle.service.enabled true\nspark.dynamicAllocation.maxExecutor 9", want: [3 misspelt_key]}
+- {text: "spark.num.executors 4", want: [1 no_such_key]}
+- {release: "3.1.3", text: "spark.shuffle.service.name spark3_shuffle", want: [1 newer_key]}
+- {release: "2.4.8", text: "spark.dynamicAllocation.shuffleTracking.enabled false", want: []}
+
+# Values
+- {text: "spark.executor.memory 1.5g", want: [1 bad_value]}
+- {text: "spark.executor.memory 4096", want: [1 bad_value]}
+- {text: "spark.executor.cores ${CORES}", want: [1 bad_value]}
+- {text: "spark.eventLog.enabled yes", want: [1 bad_value]}
+- {text: "spark.executor.cores", want: [1 bad_value]}
+- {text: "spark.master Yarn", want: [1 bad_value]}
+- {text: "spark.master yarn-client", want: [1 bad_value]}
+- {text: "spark.submit.deployMode Client", want: [1 bad_value]}
+- {text: "spark.scheduler.mode capacity", want: [1 bad_value]}
+- {text: "spark.driver.extraJavaOptions -Xmx1g", want: [1 bad_value]}
+- {text: "spark.executor.extraJavaOptions -Xmx1g", want: [1 bad_value]}
+- {text: "spark.executor.extraJavaOptions -Dspark.a=1", want: [1 bad_value]}
+- {text: "spark.shuffle.io.retryWait 5sec", want: [1 bad_value]}
+- {release: "2.4.8", text: "spark.master yarn-client", want: []}
+- {text: "spark.scheduler.mode fair\nspark.executor.memory 450M\nspark.executor.heartbeatInterval 119s", want: []}
+- {text: "spark.memory.fraction 60", want: [1 bounds]}
+- {text: "spark.memory.storageFraction -1", want: [1 bounds]}
+- {text: "spark.executor.cores 1\nspark.task.cpus 2", want: [1 bounds]}
+- {text: "spark.executor.heartbeatInterval 2min", want: [1 bounds]}
+- {text: "spark.network.timeout 10", want: [1 bounds]}
+- {text: "spark.network.crypto.enabled true", want: [1 needs_key]}
+- {on: allocation, text: "spark.shuffle.service.enabled ${env:ESS}\nspark.dynamicAllocation.shuffleTracking.enabled false", want: [note 3 reference]}
+
+# Dynamic allocation
+- {text: "spark.dynamicAllocation.enabled true\nspark.shuffle.service.enabled true\nspark.dynamicAllocation.maxExecutors 0", want: [3 bounds]}
+- {on: service, text: "spark.dynamicAllocation.minExecutors -1", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.minExecutors 25", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.initialExecutors 25", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.executorAllocationRatio 0", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.executorAllocationRatio 1.5", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.sustainedSchedulerBacklogTimeout 999ms", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.executorIdleTimeout -1", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.cachedExecutorIdleTimeout -1s", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.shuffleTracking.timeout -1s", want: [4 bounds]}
+- {on: service, text: "spark.dynamicAllocation.minExecutors 24\nspark.dynamicAllocation.executorIdleTimeout 0\nspark.dynamicAllocation.executorAllocationRatio 1", want: []}
+- {on: service, text: "spark.dynamicAllocation.minExecutors 3\nspark.dynamicAllocation.initialExecutors 2", want: [note 5 bounds]}
+- {on: service, text: "spark.executor.instances 24", want: [note 4 instances]}
+- {on: service, text: "spark.master k8s://https://kube:6443", want: [3 service_on_kubernetes]}
+- {on: service, text: "spark.master spark://master:7077", want: [note 3 worker_port]}
+- {on: service, text: "spark.master local[2]\nspark.dynamicAllocation.minExecutors 25", want: [note 1 allocation_off]}
+- {text: "spark.dynamicAllocation.maxExecutors 24\n", want: [note 0 allocation_off]}
+- {on: service, text: "spark.dynamicAllocation.testing true", want: [4 testing]}
+- {on: service, text: "spark.streaming.dynamicAllocation.enabled true", want: [4 two_mechanisms]}
+- {on: service, text: "spark.dynamicAllocation.shuffleTracking.enabled true", want: [4 two_mechanisms]}
+- {on: service, text: "spark.decommission.enabled true", want: [note 4 two_mechanisms]}
+- {on: allocation, text: "", want: [note 1 tracking]}
+- {on: allocation, text: "spark.dynamicAllocation.shuffleTracking.timeout 600", want: [note 3 tracking], says: "milliseconds"}
+- {on: allocation, release: "2.4.8", text: "spark.dynamicAllocation.shuffleTracking.enabled true", want: [1 nothing_keeps_shuffle, 3 newer_key]}
+- {on: allocation, text: "spark.decommission.enabled true\nspark.dynamicAllocation.shuffleTracking.enabled true", want: [4 two_mechanisms]}
+- {on: allocation, text: "spark.decommission.enabled true\nspark.dynamicAllocation.shuffleTracking.enabled false", want: [1 needs_key]}
+- {on: allocation, release: "3.3.2", text: "spark.decommission.enabled true\nspark.storage.decommission.enabled true", want: [1 nothing_keeps_shuffle]}
+- {on: allocation, text: "spark.shuffle.sort.io.plugin.class org.apache.spark.shuffle.celeborn.CelebornShuffleDataIO", want: [1 two_mechanisms]}
+- {on: service, text: "spark.shuffle.sort.io.plugin.class org.apache.spark.shuffle.celeborn.CelebornShuffleDataIO", want: [note 3 two_mechanisms]}
+- {on: allocation, release: "3.3.2", text: "spark.shuffle.sort.io.plugin.class org.apache.spark.shuffle.celeborn.CelebornShuffleDataIO", want: [1 nothing_keeps_shuffle]}
+- {on: allocation, text: "spark.shuffle.manager org.apache.spark.shuffle.RssShuffleManager", want: [1 two_mechanisms], says: "plugin"}
+- {on: service, text: "spark.scheduler.mode FAIR", want: [note 1 old_shuffle_files]}
+- {on: service, release: "4.0.1", text: "spark.scheduler.mode FAIR", want: []}
+- {text: "spark.scheduler.allocation.file file:///etc/pools.xml", want: [note 1 pools_file]}
+
+# Pools
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<schedulingMode> fair </schedulingMode><weight>2</weight><minShare>0</minShare></pool></allocations>", want: []}
+- {name: pools.xml, text: "\ufeff<?xml version='1.0' encoding='GBK'?>\r\n<allocations/>\r\n", want: []}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<minShare>50%</minShare></pool></allocations>", want: [2 pool_value]}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<minShare>-1</minShare></pool></allocations>", want: [2 pool_value]}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<weight>1.5</weight></pool></allocations>", want: [2 pool_value]}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<weight>0</weight></pool></allocations>", want: [2 pool_value]}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<schedulingMode>NONE</schedulingMode></pool></allocations>", want: [2 pool_value]}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<minshare>1</minshare></pool></allocations>", want: [2 pool_element]}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<weight>1</weight><weight>2</weight></pool></allocations>", want: [2 pool_element]}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<pool name='b'/></pool></allocations>", want: [2 pool_element]}
+- {name: pools.xml, text: "<allocations><pool name='a' weight='2'/>\n<Pool name='b'/></allocations>", want: [1 pool_element, 2 pool_element]}
+- {name: pools.xml, text: "<pools><pool name='a'/></pools>", want: [1 pool_element]}
+- {name: pools.xml, text: "<allocations><pool name='a'/>\n<pool name='a'/>\n<pool/>\n<pool name='b '/></allocations>", want: [2 pool_name, 3 pool_name, 4 pool_name]}
+- {name: pools.xml, text: "<allocations><queue name='a'/></allocations>", want: [1 not_pools], says: "YARN"}
+- {name: pools.xml, text: "<configuration/>", want: [1 not_pools]}
+- {name: pools.xml, text: "", want: [1 xml]}
+- {name: pools.xml, text: "<allocations><pool name='a'>\n<weight>1</pool></allocations>", want: [2 xml]}
+- {name: pools.xml, text: "\n<?xml version='1.0'?><allocations/>", want: [2 xml]}
+- {name: pools.xml, text: "<allocations/>\n<pool name='a'/>", want: [2 xml]}
+- {name: pools.xml, text: "<allocations/>x", want: [1 xml]}
+- {name: pools.xml, text: "<allocations><pool name='a' name='b'/></allocations>", want: [1 xml]}
+- {name: pools.xml, text: "<!DOCTYPE allocations><allocations/>", want: [1 xml]}
