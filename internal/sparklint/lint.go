@@ -41,7 +41,7 @@ func Check(name string, data []byte, release string) (Report, error) {
 	}
 	report := Report{File: name}
 	if isXML(name, data) {
-		report.checkPools(data)
+		report.checkPools(data, release)
 	} else {
 		report.checkName()
 		report.checkSettings(data, release)

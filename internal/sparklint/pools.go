@@ -9,8 +9,8 @@ import (
 
 var poolFields = []string{"schedulingMode", "weight", "minShare"}
 
-func (r *Report) checkPools(data []byte) {
-	root, fault := readXML(data)
+func (r *Report) checkPools(data []byte, release string) {
+	root, fault := readXML(data, sparkconf.Conf{Release: release}.AtLeast("3.5.0"))
 	switch {
 	case fault != nil:
 		r.fault("xml", "", fault.Line, wontStart+"%s; mend the XML", fault.Msg)

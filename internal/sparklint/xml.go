@@ -30,7 +30,7 @@ func (e *element) has(name string) bool {
 const maxDepth = 64
 
 // readXML gives the root, or the first fault. Java refuses more than encoding/xml does.
-func readXML(data []byte) (*element, *xml.SyntaxError) {
+func readXML(data []byte, refuseDoctype bool) (*element, *xml.SyntaxError) {
 	decoder := xml.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
 	decoder.CharsetReader = decodeCharset
 	document := &element{}
@@ -63,6 +63,8 @@ func readXML(data []byte) (*element, *xml.SyntaxError) {
 		case xml.CharData:
 			parent.text = append(parent.text, token...)
 			fault = when(parent == document && len(bytes.Trim(token, " \t\r\n")) > 0, "there is text outside the root element")
+		case xml.Directive:
+			fault = when(refuseDoctype, "it allows no DOCTYPE, and a comment starts with <!--")
 		case xml.ProcInst:
 			fault = when(strings.EqualFold(token.Target, "xml") && !atStart, "nothing may come before <?xml, not even an empty line")
 		}
