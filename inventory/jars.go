@@ -133,7 +133,7 @@ func (c jarCache) open(path string) openedJar {
 		return openedJar{err: fmt.Errorf("%s: %w", path, err)}
 	}
 	if _, read := c[target]; !read {
-		jar, err := sparkjar.Open(path)
+		jar, err := sparkjar.Recall(path)
 		c[target] = openedJar{jar, err}
 	}
 	return c[target]

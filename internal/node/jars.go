@@ -31,13 +31,6 @@ type jarFacts struct {
 	Read            time.Time
 }
 
-const (
-	// A jar is read again after a day, as a disk can change it with no write.
-	factsLast = 24 * time.Hour
-	// A second write within one tick of the filesystem's clock would leave the stamp alone.
-	stampSettles = 2 * time.Second
-)
-
 // stamps tells observe.sh which jars it need not read.
 func (l *Look) stamps() string {
 	if l == nil {
@@ -81,7 +74,7 @@ func (l *Look) factsOf(stamp string, changed time.Time, read []string) jarFacts 
 		facts = l.known[stamp]
 	}
 	const notFound = "grep 1"
-	if whole := facts.SHA256 != "" && facts.Release != "" || read[0] == notFound || read[0] == "known"; whole && l.open && l.now.Sub(changed) >= stampSettles {
+	if whole := facts.SHA256 != "" && facts.Release != "" || read[0] == notFound || read[0] == "known"; whole && l.open && l.now.Sub(changed) >= sparkjar.StampSettles {
 		if l.next.Jars == nil {
 			l.next.Jars = map[string]jarFacts{}
 		}

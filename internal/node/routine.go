@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"nmroll/internal/sparkjar"
 )
 
 // Routine is what one look at a node asked, so that the next can ask it all at once.
@@ -55,7 +57,7 @@ type answer struct {
 
 // Begin starts a look with all of the routine's calls in one script. Whatever that does not bring is asked for later.
 func (h *Host) Begin(ctx context.Context, routine Routine) error {
-	maps.DeleteFunc(routine.Jars, func(_ string, facts jarFacts) bool { return time.Since(facts.Read).Abs() > factsLast })
+	maps.DeleteFunc(routine.Jars, func(_ string, facts jarFacts) bool { return time.Since(facts.Read).Abs() > sparkjar.FactsLast })
 	h.look = &Look{known: routine.Jars, open: true, access: h.Access}
 	if len(routine.Calls) == 0 {
 		return nil
