@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -35,28 +36,24 @@ func roundTrips(ctx context.Context, f *fleet) error {
 			return c.run()
 		}}
 	}
-	oneDrift, allDrift := one.drift(ctx).named("nmroll drift, one node"), all.drift(ctx).named("nmroll drift, all nodes")
-	var times []float64
+	seconds := map[string]float64{}
 	for _, c := range []*contender{
-		oneDrift, withSudo.drift(ctx).named("nmroll drift, one node, sudo"), one.connecting(ctx).named("only connecting, one node"),
+		one.drift(ctx).named("nmroll drift, one node"), withSudo.drift(ctx).named("nmroll drift, one node, sudo"), one.connecting(ctx).named("only connecting, one node"),
+		all.drift(ctx).named("drift, all nodes"), all.connecting(ctx).named("only connecting, all nodes"),
 	} {
-		short, long := over(roundTrip, c), over(2*roundTrip, c)
-		if err := race(min(*rounds, 3), short, long); err != nil {
+		// Over the longest link the nodes wait for it, and not for the cores that they share.
+		usual, long, longer := over(roundTrip, c), over(4*roundTrip, c), over(8*roundTrip, c)
+		if err := errors.Join(race(min(*rounds, 3), usual), race(1, long, longer)); err != nil {
 			return err
 		}
-		times = append(times, short.seconds())
-		if trips := (long.seconds() - short.seconds()) / roundTrip.Seconds(); strings.HasPrefix(c.name, "nmroll") {
+		seconds[c.name] = usual.seconds()
+		if trips := math.Round((longer.seconds() - long.seconds()) / (4 * roundTrip).Seconds()); strings.HasPrefix(c.name, "nmroll") {
 			atMost(c.name+": round trips", trips, 12, "")
 		} else {
 			mention(c.name+": round trips", trips, "")
 		}
 	}
-	overlapped, floor := over(roundTrip, allDrift), over(roundTrip, all.connecting(ctx).named("only connecting, all nodes"))
-	if err := race(min(*rounds, 3), overlapped, floor); err != nil {
-		return err
-	}
-	mention(fmt.Sprintf("%d nodes / one node", len(f.Nodes)), overlapped.seconds()/times[0], "x")
-	mention("nmroll drift / only connecting, all nodes", ratio(overlapped, floor), "x")
+	mention(fmt.Sprintf("drift, %d nodes / one node", len(f.Nodes)), seconds["drift, all nodes"]/seconds["nmroll drift, one node"], "x")
 	return nil
 }
 
