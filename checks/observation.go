@@ -7,11 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-version"
 
 	"nmroll/internal/hadoop"
 	"nmroll/internal/node"
+	"nmroll/internal/yarnapi"
 	"nmroll/inventory"
 )
 
@@ -52,6 +54,7 @@ type Observation struct {
 	recoveryHolder string
 	// properties are the process's values for the inventory's properties, where yarn-site.xml is newer than it.
 	properties map[string]string
+	heapUse    yarnapi.HeapUse
 }
 
 // Locate finds the NodeManager, running or not, and reads its files and nmroll's records.
@@ -83,12 +86,12 @@ func (s *Session) readNode(ctx context.Context) (*Observation, error) {
 	return o, err
 }
 
-// Observe is Locate, and then a look at the jars, the running JVM and the ResourceManager.
-func (s *Session) Observe(ctx context.Context) (*Observation, error) {
-	return s.byRoutine(ctx, "observe", s.observe)
+// Observe is Locate, and then a look at the jars, the running JVM and the ResourceManager. vitals adds the use of its heap.
+func (s *Session) Observe(ctx context.Context, vitals bool) (*Observation, error) {
+	return s.byRoutine(ctx, "observe", func(ctx context.Context) (*Observation, error) { return s.observe(ctx, vitals) })
 }
 
-func (s *Session) observe(ctx context.Context) (*Observation, error) {
+func (s *Session) observe(ctx context.Context, vitals bool) (*Observation, error) {
 	o, err := s.readNode(ctx)
 	switch {
 	case err != nil:
@@ -110,6 +113,11 @@ func (s *Session) observe(ctx context.Context) (*Observation, error) {
 	}
 	if !o.Running() {
 		return o, s.examineStopped(ctx, o)
+	}
+	if vitals {
+		var measuring sync.WaitGroup
+		defer measuring.Wait()
+		measuring.Go(func() { s.measureHeap(ctx, o) })
 	}
 	if err := s.question(ctx, &o.Runtime, o.Endpoints, o.shufflePorts()); err != nil {
 		return o, err

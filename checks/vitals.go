@@ -22,19 +22,24 @@ type Vitals struct {
 // crowded is the share of the heap, in percent, beyond which a JVM does little but collect.
 const crowded = 90
 
+// measureHeap cannot fail, as no status rests on it.
+func (s *Session) measureHeap(ctx context.Context, o *Observation) {
+	if nm, err := s.nodeManager(o.Process, o.Endpoints); err == nil {
+		o.heapUse, _ = nm.HeapUse(ctx)
+	}
+}
+
 // Vitals is nil for a stopped NodeManager.
-func (s *Session) Vitals(ctx context.Context, o *Observation) *Vitals {
-	nm, err := s.nodeManager(o.Process, o.Endpoints)
-	if err != nil {
+func (o *Observation) Vitals() *Vitals {
+	if !o.Running() {
 		return nil
 	}
 	v := &Vitals{HeapMB: o.HeapMB, DirectMB: cmp.Or(hadoop.DirectMB(o.Process.Flags()), o.HeapMB), Sparks: map[string]string{}}
 	for _, service := range o.serving() {
 		v.Sparks[service.Name] = service.Release
 	}
-	use, _ := nm.HeapUse(ctx) // no status rests on it
 	var n notes
-	n.add(use.KeptPercent >= crowded, "its heap was over %d%% full after the last collection, so shuffle reads stall; raise `heap`, and if it fills again, look for a leak", crowded)
-	v.HeapUsedMB, v.Notes = use.MB, n
+	n.add(o.heapUse.KeptPercent >= crowded, "its heap was over %d%% full after the last collection, so shuffle reads stall; raise `heap`, and if it fills again, look for a leak", crowded)
+	v.HeapUsedMB, v.Notes = o.heapUse.MB, n
 	return v
 }

@@ -54,32 +54,58 @@ type PastNode struct {
 	void bool
 }
 
-// History reads the records of these nodes.
-func (f *Fleet) History(ctx context.Context, specs []inventory.Spec) History {
-	type found struct {
-		records   []*node.Record
-		switching string
+// archive has the holding of each host that has been looked at.
+type archive struct{ sync.Map }
+
+// holding is a node's records, or why they could not be read.
+type holding struct {
+	records []*node.Record
+	// switching is the run whose script is still at work there.
+	switching string
+	unread    *Node
+}
+
+func holdingOf(o *checks.Observation) holding {
+	held := holding{records: o.History.Of(o.Machine.Name)}
+	if o.Switching() {
+		held.switching = o.History.Latest().Run
 	}
-	var byHost sync.Map
-	nodes := f.look(ctx, specs, func(ctx context.Context, session *checks.Session, n *Node) error {
-		o, err := session.Locate(ctx)
-		kept := found{records: o.History.Of(o.Machine.Name)}
-		if o.Switching() {
-			kept.switching = o.History.Latest().Run
-		}
-		byHost.Store(n.Host, kept)
-		return err
+	return held
+}
+
+// History reads the records of the nodes.
+func (f *Fleet) History(ctx context.Context) History {
+	return f.readHistory(ctx, f.Inventory.Nodes, &archive{})
+}
+
+// readHistory looks only at the nodes that the archive lacks.
+func (f *Fleet) readHistory(ctx context.Context, specs []inventory.Spec, known *archive) History {
+	lacking := slices.DeleteFunc(slices.Clone(specs), func(spec inventory.Spec) bool {
+		_, found := known.Load(spec.Host)
+		return found
 	})
-	var history History
-	for _, n := range nodes {
+	for _, n := range f.look(ctx, lacking, func(ctx context.Context, session *checks.Session, n *Node) error {
+		o, err := session.Locate(ctx)
+		known.Store(n.Host, holdingOf(o))
+		return err
+	}) {
 		if n.Status != "" {
-			history.Unread = append(history.Unread, n)
-			continue
+			known.Store(n.Host, holding{unread: &n})
 		}
-		value, _ := byHost.Load(n.Host)
-		kept, _ := value.(found)
-		for _, record := range kept.records {
-			history.add(n.Host, record, record.Run.ID == kept.switching)
+	}
+	return known.history(specs...)
+}
+
+func (a *archive) history(specs ...inventory.Spec) History {
+	var history History
+	for _, spec := range specs {
+		value, _ := a.Load(spec.Host)
+		held, _ := value.(holding)
+		if held.unread != nil {
+			history.Unread = append(history.Unread, *held.unread)
+		}
+		for _, record := range held.records {
+			history.add(spec.Host, record, record.Run.ID == held.switching)
 		}
 	}
 	slices.SortStableFunc(history.Runs, func(a, b PastRun) int { return a.Time.Compare(b.Time) })

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,35 +45,6 @@ type seen struct {
 // visit fills in a node. An error that is a Finding blocks it; any other makes it unreachable.
 type visit func(context.Context, *checks.Session, *Node) error
 
-// observe looks at every node in full, and then at the fleet as a whole.
-func (f *Fleet) observe(ctx context.Context, judge func(context.Context, *checks.Session, *checks.Observation, *Node) error) (nodes []Node, strangers []string) {
-	var roster roster
-	nodes = f.look(ctx, f.Inventory.Nodes, func(ctx context.Context, session *checks.Session, n *Node) error {
-		o, err := session.Observe(ctx)
-		if n.machine = o.Machine.Name; err != nil {
-			return err
-		}
-		n.remember(o)
-		if n.row.ID != "" || !o.Running() {
-			var fetching sync.WaitGroup
-			defer fetching.Wait()
-			fetching.Go(func() { roster.fetch(ctx, session, o.Endpoints, n) })
-		}
-		return judge(ctx, session, o, n)
-	})
-	roster.resolve(ctx, f.Dialer, nodes)
-	roster.skipDecommissioned(nodes)
-	if at := slices.IndexFunc(nodes, func(n Node) bool { return n.unlisted != nil }); at >= 0 && len(roster.rows) == 0 {
-		nodes[at].Notes = append(nodes[at].Notes, "nodes that are decommissioned or not in the inventory cannot be told: "+nodes[at].unlisted.Error())
-	}
-	blockAliases(nodes)
-	leaveOut(nodes, f.Inventory.MaxDown.Floor(len(nodes)))
-	if f.Inventory.Limited {
-		return nodes, nil
-	}
-	return nodes, roster.strangers(nodes)
-}
-
 func (n *Node) remember(o *checks.Observation) {
 	n.access, n.row, n.endpoints, n.user = o.Access, o.Row(), o.Endpoints, o.Process.User
 	n.site, n.cordon, n.unconcluded = &node.Transaction{Store: o.Store(), Headroom: o.Machine.Headroom}, o.History.Cordon, o.Unconcluded()
@@ -94,6 +64,9 @@ func (n *Node) remember(o *checks.Observation) {
 
 // look visits every node once, with a session open.
 func (f *Fleet) look(ctx context.Context, specs []inventory.Spec, do visit) []Node {
+	if len(specs) == 0 {
+		return nil
+	}
 	nodes := make([]Node, len(specs))
 	var done atomic.Int64
 	f.Emit(Event{Kind: Looking, Total: int64(len(specs))})
@@ -110,6 +83,7 @@ func (f *Fleet) lookAt(ctx context.Context, spec inventory.Spec, do visit) Node 
 	session, err := checks.Connect(ctx, f.Dialer, spec, node.Access{})
 	if err == nil {
 		defer session.Close()
+		session.Conn.OnlyReads = true
 		ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 		defer cancel()
 		err = do(ctx, session, &n)
@@ -124,37 +98,6 @@ func (f *Fleet) lookAt(ctx context.Context, spec inventory.Spec, do visit) Node 
 
 func noSession(err error) checks.Finding {
 	return checks.Finding{Check: "ssh", Want: "a working session", Got: err.Error()}
-}
-
-// blockAliases keeps one NodeManager from being restarted once for each of its names.
-func blockAliases(nodes []Node) {
-	first := map[string]string{}
-	for i, n := range nodes {
-		if other, seen := first[n.identity]; seen && n.identity != "" && n.Step != nil {
-			nodes[i].Status = Blocked
-			nodes[i].Findings = []checks.Finding{{Check: "alias", Want: "each NodeManager once", Got: "the same one as " + other, Hint: "remove one of the two from the inventory"}}
-		} else if !seen {
-			first[n.identity] = n.Host
-		}
-	}
-}
-
-// leaveOut lets the run go on without the nodes that are down, if they are few enough and not all.
-func leaveOut(nodes []Node, allowed int) {
-	var down []int
-	for i, n := range nodes {
-		if n.down && !n.LeftOut {
-			down = append(down, i)
-		}
-	}
-	if len(down) > allowed || len(down) == len(nodes) {
-		return
-	}
-	for _, i := range down {
-		if nodes[i].LeftOut, nodes[i].Step = true, nil; nodes[i].Status != Unreachable {
-			nodes[i].Status = Skipped
-		}
-	}
 }
 
 // each calls do for 0 to count-1, at most limit at a time, and waits for them all.

@@ -115,7 +115,8 @@ type Plan struct {
 
 // Plan looks at every node, and works out the restarts that would bring the fleet in line with the inventory.
 func (f *Fleet) Plan(ctx context.Context) Plan {
-	return f.plan(f.observe(ctx, func(ctx context.Context, session *checks.Session, o *checks.Observation, n *Node) error {
+	survey := &survey{Fleet: f}
+	return f.plan(survey.run(ctx, func(ctx context.Context, session *checks.Session, o *checks.Observation, n *Node) error {
 		goal := o.Goal()
 		n.Notes = append(o.Notes(goal), o.RestartNotes(goal)...)
 		return f.planNode(ctx, session, o, goal, n, false)
@@ -128,11 +129,12 @@ func (f *Fleet) plan(nodes []Node, strangers []string) Plan {
 
 // Drift compares every node with the inventory. A stranger is listed after them, as a node that has drifted.
 func (f *Fleet) Drift(ctx context.Context) []Node {
-	nodes, strangers := f.observe(ctx, func(ctx context.Context, session *checks.Session, o *checks.Observation, n *Node) error {
+	survey := &survey{Fleet: f, vitals: true}
+	nodes, strangers := survey.run(ctx, func(_ context.Context, _ *checks.Session, o *checks.Observation, n *Node) error {
 		defer f.shrink(n)
 		goal := o.Goal()
 		n.Status, n.Notes, n.down = InSync, o.Notes(goal), !o.Running() || o.Unwell()
-		if n.Vitals = session.Vitals(ctx, o); n.Vitals != nil {
+		if n.Vitals = o.Vitals(); n.Vitals != nil {
 			n.Notes = append(n.Notes, n.Vitals.Notes...)
 		}
 		if n.Findings = slices.Concat(goal.Drift(), o.Health(), o.Leftovers()); len(n.Findings) > 0 {

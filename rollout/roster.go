@@ -39,6 +39,22 @@ func (r *roster) fetch(ctx context.Context, session *checks.Session, at checks.E
 	r.rows = append(r.rows, rows...)
 }
 
+// fetchAfter asks, for each cluster, the first node that its ResourceManager knew.
+func (r *roster) fetchAfter(ctx context.Context, dialer *remote.Dialer, nodes []Node) {
+	tried := map[string]bool{}
+	for i, n := range nodes {
+		if n.row.ID == "" || tried[n.endpoints.Cluster()] {
+			continue
+		}
+		tried[n.endpoints.Cluster()] = true
+		session, err := checks.Connect(ctx, dialer, n.spec, n.access)
+		if nodes[i].unlisted = err; err == nil {
+			r.fetch(ctx, session, n.endpoints, &nodes[i])
+			session.Close()
+		}
+	}
+}
+
 // forms are a host's name, with its domain and without.
 func forms(host string) (whole, short string) {
 	host = strings.ToLower(strings.TrimSuffix(host, "."))

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"slices"
-	"strings"
 
 	"nmroll/internal/intern"
 	"nmroll/inventory"
@@ -22,7 +21,5 @@ func (f *Fleet) shrink(n *Node) {
 		s.texts = append(s.texts, [2]*intern.Text{f.texts.Of("before "+c.Path, c.Before), f.texts.Of("after "+c.Path, c.After)})
 		s.transaction.Changes[i].Before, s.transaction.Changes[i].After = nil, nil
 	}
-	// Sockets would set each list apart, and the process's Listeners say all that they do.
-	s.process.Open = slices.DeleteFunc(slices.Clone(s.process.Open), func(name string) bool { return strings.HasPrefix(name, "socket:") })
 	f.parts.Share(&s.Cost, &s.transaction, &s.process, &s.kind)
 }

@@ -17,7 +17,7 @@ func (f *Fleet) unserved(ctx context.Context, services map[string]int) []Node {
 	}
 	var roster roster
 	nodes := f.look(ctx, f.Inventory.Nodes, func(ctx context.Context, session *checks.Session, n *Node) error {
-		o, err := session.Observe(ctx)
+		o, err := session.Observe(ctx, false)
 		if n.machine = o.Machine.Name; err != nil {
 			return err
 		}

@@ -29,6 +29,17 @@ func TestDriftExitsOneOnlyIfNoNodeIsReached(t *testing.T) {
 	f.run(1, "drift", "--json", "--limit", "nm1").document().shows("unreachable")
 }
 
+func TestLimitListsTheClusterOnlyForANodeThatIsDown(t *testing.T) {
+	slow(t)
+	f := startFleet(t, 3, installByHand(t))
+	f.run(0, "drift", "--json", "--limit", "nm1,nm2").document().shows("in_sync", "in_sync")
+	equal(t, "listings", f.RM.Listings(), 0)
+	f.RM.Decommission(f.Nodes[0])
+	f.Nodes[0].SetOffline(true)
+	f.run(0, "drift", "--json", "--limit", "nm1,nm2").document().shows("skipped", "in_sync")
+	equal(t, "listings", f.RM.Listings(), 1)
+}
+
 func TestMisspeltServiceIsMended(t *testing.T) {
 	f := startFleet(t, 1, installByHand(t))
 	n := f.Nodes[0]

@@ -23,7 +23,7 @@ func historyCommand() *cobra.Command {
 				return err
 			}
 			defer func() { _ = fleet.Dialer.Close() }()
-			history, write := fleet.History(command.Context(), fleet.Inventory.Nodes), view.History
+			history, write := fleet.History(command.Context()), view.History
 			noneRead := len(history.Unread) == len(fleet.Inventory.Nodes)
 			if len(args) > 0 && !noneRead {
 				run, err := namedRun(history, args[0])

@@ -26,20 +26,13 @@ func rollbackCommand() *cobra.Command {
 }
 
 func planRollback(ctx context.Context, fleet *rollout.Fleet, args []string) (rollout.Plan, error) {
-	// Which rollout is the latest does not depend on --limit.
-	specs, named := fleet.Inventory.All(), len(args) > 0
-	history := fleet.History(ctx, specs)
-	if len(history.Unread) == len(specs) {
-		return rollout.Plan{Nodes: history.Unread}, nil
-	}
-	run, err := latestRollout(history, fleet.Inventory.FromRM)
-	if named {
-		run, err = namedRun(history, args[0])
-	}
-	if err != nil {
-		return rollout.Plan{}, err
-	}
-	return fleet.PlanRollback(ctx, run.Run, named), nil
+	named := len(args) > 0
+	return fleet.PlanRollback(ctx, func(history rollout.History) (rollout.PastRun, error) {
+		if named {
+			return namedRun(history, args[0])
+		}
+		return latestRollout(history, fleet.Inventory.FromRM)
+	}, named)
 }
 
 // latestRollout does not guess: the latest rollout may have reached only a node that it left down, and the one before it was good.

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"nmroll/testdata/standin"
@@ -34,6 +35,26 @@ func TestRollbackUndoesTheLatestRolloutOnly(t *testing.T) {
 	f.rollback(1, first).shows("drifted", "blocked").finds("nm2", "edited", "yarn-env.sh")
 	f.rollback(0, first, "--limit", "nm1").shows("rolled_back")
 	fresh.restored(f.Nodes[0])
+}
+
+func TestRollbackLooksAgainOnlyWhereItGuessedWrong(t *testing.T) {
+	slow(t)
+	f := startFleet(t, 2)
+	f.apply(0)
+	f.Inventory(wantJar, "heap: 1g")
+	f.apply(0, "--limit", "nm2")
+	looks := func(statuses []string, args ...string) int {
+		ran := f.run(0, append([]string{"rollback", "--yes", "--json"}, args...)...)
+		ran.document().shows(statuses...)
+		return strings.Count(ran.stderr.String(), "looking at")
+	}
+	// Its own records point to the first rollout, and nm2's, read afterwards, to the second.
+	equal(t, "looks", looks([]string{"in_sync"}, "--limit", "nm1"), 3)
+	f.serves(f.Nodes[0], "3.5.5", 512)
+	f.apply(0, "--limit", "nm1")
+	f.rollback(0).shows("rolled_back", "rolled_back")
+	f.apply(0)
+	equal(t, "looks", looks([]string{"rolled_back", "rolled_back"}), 1)
 }
 
 func TestRollbackKeepsALaterEditAndShowsIt(t *testing.T) {

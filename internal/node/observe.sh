@@ -11,7 +11,9 @@ section() { printf '%s%s\n' "$mark" "$1"; }
 # machine [HOME]: the host, and every process that claims to be a NodeManager.
 machine() {
 	section identity
-	cat /proc/sys/kernel/hostname /proc/sys/kernel/random/boot_id /proc/uptime || exit
+	for file in sys/kernel/hostname sys/kernel/random/boot_id uptime; do
+		read -r line <"/proc/$file" && printf '%s\n' "$line" || exit
+	done
 	section login && echo "$SUDO_UID"
 	section facts
 	grep -h -e '^Uid:' -e '^CapEff:' -e '^btime' -e '^MemTotal:' -e '^Max ' /proc/self/status /proc/stat /proc/meminfo /proc/self/limits
@@ -33,7 +35,7 @@ machine() {
 # process PID: what only the process's own user may see.
 process() {
 	section environ && cat "/proc/$1/environ" || return
-	section open && find "/proc/$1/cwd" "/proc/$1/fd" \( -name cwd -o -lname 'socket:*' -o -lname '*.jar*' -o -lname '*/LOCK' \) -printf '%l\0'
+	section open && find "/proc/$1/cwd" "/proc/$1/fd" -type l -printf '%l\0'
 	listeners "$1"
 	while read -r group; do
 		case $group in *.service | *.service/*) group=${group%.service*} && unit "${group##*/}.service" && return ;; esac

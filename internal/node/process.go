@@ -53,8 +53,8 @@ func (h Host) Inspect(ctx context.Context, p Process) (Process, error) {
 		name, value, _ := strings.Cut(entry, "=")
 		p.Env[name] = value
 	}
-	p.WorkDir, p.Open = open[0], open[1:]
-	p.Listeners = parseListeners(found["listeners"], p.Open)
+	p.WorkDir, p.Listeners = open[0], parseListeners(found["listeners"], open)
+	p.Open = slices.DeleteFunc(open[1:], func(name string) bool { return !strings.Contains(name, ".jar") && path.Base(name) != "LOCK" })
 	p.Unit = parseUnit(found["unit"])
 	if p.umask == "" {
 		found, err = h.observe(ctx, p.Account, "output", strconv.Itoa(p.PID))

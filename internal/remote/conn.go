@@ -9,6 +9,9 @@ import (
 // Conn is a connection to a node. It is safe for concurrent use, and holds three sessions at most:
 // calls that need the same one take turns.
 type Conn struct {
+	// OnlyReads lets scripts end with the connection. Set it before the first.
+	OnlyReads bool
+
 	link               *link
 	sudoPassword       *password
 	sudoFailure        error // guarded by the root seat

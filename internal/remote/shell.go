@@ -22,6 +22,8 @@ const (
 	// signal: a daemon would inherit an ignored one.
 	bootstrap = `sh -c 'relay() { cat; exec cat >/dev/null; } 2>/dev/null; ` +
 		`{ { ` + sayReady + `; exec sh; } 2>&1 >&3 3>&- | relay >&2; } 3>&1 | relay'`
+	// bareBootstrap saves the six processes of the relays.
+	bareBootstrap = `sh -c '` + sayReady + `; exec sh'`
 )
 
 var errShellEnded = errors.New("the shell on the node ended")
@@ -62,7 +64,16 @@ func (c *Conn) startShell(ctx context.Context, command string) (*shell, error) {
 	return s, nil
 }
 
-func (c *Conn) userShell(ctx context.Context) (*shell, error) { return c.readyShell(ctx, bootstrap) }
+func (c *Conn) bootstrap() string {
+	if c.OnlyReads {
+		return bareBootstrap
+	}
+	return bootstrap
+}
+
+func (c *Conn) userShell(ctx context.Context) (*shell, error) {
+	return c.readyShell(ctx, c.bootstrap())
+}
 
 // readyShell returns once the command has said that it is ready.
 func (c *Conn) readyShell(ctx context.Context, command string) (*shell, error) {

@@ -33,7 +33,7 @@ func (c *Conn) rootShell(ctx context.Context) (*shell, error) {
 	}
 	watched, dog := watch(ctx, c.link.patience)
 	defer dog.stop()
-	s, err := c.startShell(watched, "exec env LC_ALL=C sudo "+options+" -- "+bootstrap)
+	s, err := c.startShell(watched, "exec env LC_ALL=C sudo "+options+" -- "+c.bootstrap())
 	if err != nil {
 		return nil, fmt.Errorf("cannot start sudo: %w", err)
 	}

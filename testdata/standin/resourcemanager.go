@@ -14,8 +14,9 @@ import (
 
 // ResourceManager is the stand-in for one: a web service that knows the nodes and the applications.
 type ResourceManager struct {
-	address string
-	down    atomic.Bool
+	address  string
+	down     atomic.Bool
+	listings atomic.Int64
 
 	mu   sync.Mutex
 	rows map[string]row
@@ -53,6 +54,16 @@ func (rm *ResourceManager) SetDown(down bool) { rm.down.Store(down) }
 
 // MarkUnhealthy calls the node UNHEALTHY, for Cause, until its next start.
 func (rm *ResourceManager) MarkUnhealthy(n *Node) { rm.register(n, false) }
+
+// Decommission lists the node as DECOMMISSIONED.
+func (rm *ResourceManager) Decommission(n *Node) {
+	rm.mu.Lock()
+	defer rm.mu.Unlock()
+	rm.rows[n.id()] = row{node: n, state: "DECOMMISSIONED"}
+}
+
+// Listings counts the requests for all of its nodes.
+func (rm *ResourceManager) Listings() int64 { return rm.listings.Load() }
 
 func (rm *ResourceManager) register(n *Node, healthy bool) {
 	next := row{node: n, state: "RUNNING", heard: time.Now(), memoryMB: FullMB}
@@ -112,6 +123,7 @@ func minimumAllocation(r *http.Request) any {
 }
 
 func (rm *ResourceManager) nodes(*http.Request) any {
+	rm.listings.Add(1)
 	rm.mu.Lock()
 	defer rm.mu.Unlock()
 	var all []object
