@@ -60,6 +60,7 @@ func sparkConfCommand() *cobra.Command {
 	flags.BoolVar(&f.pools, "pools", false, "print a fairscheduler.xml in place of the settings")
 	flags.BoolVar(&f.json, "json", false, "write one JSON document to standard output")
 	f.bind(command)
+	command.MarkFlagsMutuallyExclusive("pools", "rm")
 	return command
 }
 

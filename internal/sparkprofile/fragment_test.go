@@ -87,6 +87,20 @@ func TestRetriesOutlastARestart(t *testing.T) {
 	}
 }
 
+func TestNotes(t *testing.T) {
+	for options, want := range map[Options]string{
+		{Memory: "512m", Profile: "interactive"}:       "[]",
+		{Memory: "511m"}:                               "512m is safe",
+		{Profile: "interactive", Release: "3.2"}:       "restart it now and then",
+		{Via: "celeborn"}:                              "--celeborn-masters sets it",
+		{Via: "celeborn", CelebornMasters: "m1, m2:1"}: "jars folder.]",
+	} {
+		if fragment, err := options.Fragment(); err != nil || !strings.Contains(fmt.Sprint(fragment.Notes), want) {
+			t.Errorf("%+v: %q, %v; want %q", options, fragment.Notes, err, want)
+		}
+	}
+}
+
 func wantRefusal(t *testing.T, o Options, part string) {
 	t.Helper()
 	if _, err := o.Fragment(); !strings.Contains(fmt.Sprint(err), part) {

@@ -17,7 +17,7 @@ import (
 type keeper struct {
 	name sparkconf.Keeper
 	add  func(*draft)
-	// alwaysNeedsRelease is false where only dynamic allocation needs the keeper's release.
+	// alwaysNeedsRelease says that a fixed size, too, needs the release that name.Since gives.
 	alwaysNeedsRelease bool
 }
 
@@ -61,6 +61,9 @@ func (d *draft) addService() {
 	d.addRetries()
 	if d.profile.longLived {
 		d.set(sparkconf.RemoveShuffle, true, "Otherwise the shuffle files of released executors fill the disks until the application ends.")
+		if !d.conf.Reads(sparkconf.RemoveShuffle) {
+			d.note("Before Spark 3.3 the shuffle files of released executors stay until the application ends, so restart it now and then.")
+		}
 	}
 }
 

@@ -11,14 +11,10 @@ import (
 
 // request is the container that Spark asks YARN for.
 func (d *draft) request() yarnapi.Capacity {
-	megabytes := func(key string) int {
-		bytes, _ := sparkconf.ParseSize(d.conf.Get(key), sparkconf.MiB) // addSize has checked it
-		return int(bytes / sparkconf.MiB)
-	}
-	heap := megabytes(sparkconf.ExecutorMemory)
+	heap := d.megabytes(sparkconf.ExecutorMemory)
 	overhead := max(heap/10, 384)
 	if d.conf.IsSet(overheadKey) {
-		overhead = megabytes(overheadKey)
+		overhead = d.megabytes(overheadKey)
 	}
 	return yarnapi.Capacity{MB: heap + overhead, Cores: d.conf.Int(sparkconf.ExecutorCores)}
 }

@@ -45,6 +45,11 @@ func (d *draft) size(flag, text string, leastMB int64) string {
 	return withUnit(text, "m")
 }
 
+func (d *draft) megabytes(key string) int {
+	bytes, _ := sparkconf.ParseSize(d.conf.Get(key), sparkconf.MiB) // size has checked it
+	return int(bytes / sparkconf.MiB)
+}
+
 // withUnit leaves no bare number, since Spark reads some in one unit here and in another there.
 func withUnit(text, unit string) string {
 	text = strings.ToLower(strings.TrimSpace(text))
