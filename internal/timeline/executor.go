@@ -7,8 +7,8 @@ type executor struct {
 	gone           bool
 	held           [holdKinds]int
 
-	lastLaunch millis // in the real run
-	timer      millis // in a replay, when it is next looked at
+	lastLaunch, cachedUntil millis // in the real run
+	timer                   millis // in a replay, when it is next looked at
 }
 
 // A hold is something on an executor that puts off its release, as in Spark's ExecutorMonitor.
@@ -58,9 +58,11 @@ func (h holders) take(e *executor, holds []hold) {
 	}
 }
 
-func (h holders) drop(what hold) {
-	for e := range h[what] {
+func (h holders) drop(what hold) (freed map[*executor]bool) {
+	freed = h[what]
+	for e := range freed {
 		e.held[what.kind]--
 	}
 	delete(h, what)
+	return freed
 }

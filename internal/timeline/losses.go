@@ -27,7 +27,7 @@ const (
 	serviceForgot      = "service_lost_state"
 	serviceUnreachable = "service_unreachable"
 	executorGone       = "executor_gone"
-	filesMissing       = "files_missing"
+	filesUnreadable    = "files_unreadable"
 )
 
 func (r *Run) fetchFailed(end eventlog.TaskEnd) {
@@ -37,7 +37,7 @@ func (r *Run) fetchFailed(end eventlog.TaskEnd) {
 		r.losses.fetches = map[string]*failures{}
 	}
 	if r.losses.fetches[cause] == nil {
-		r.losses.fetches[cause] = &failures{hosts: map[string]int{}, message: firstLine(fetch.Message)}
+		r.losses.fetches[cause] = &failures{hosts: map[string]int{}, message: rootCause(fetch.Message)}
 	}
 	r.losses.fetches[cause].count++
 	r.losses.fetches[cause].hosts[host]++
@@ -45,11 +45,16 @@ func (r *Run) fetchFailed(end eventlog.TaskEnd) {
 	r.marks.add(r.now, FetchFailed, fmt.Sprintf("stage %d, from %s", end.Stage, host))
 }
 
+func rootCause(trace string) string {
+	causes := strings.Split(trace, "Caused by: ")
+	return firstLine(causes[len(causes)-1])
+}
+
 func (r *Run) causeOf(fetch *eventlog.FetchFailure) string {
 	says := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(fetch.Message, text) })
 	}
-	unreachable, service := says("Failed to connect", "Connecting to", "Connection "), r.conf.Bool(sparkconf.Service)
+	unreachable, service := says("Failed to connect", "Connecting to", "Connection refused", "Connection reset"), r.conf.Bool(sparkconf.Service)
 	writer := r.executors[fetch.Executor]
 	switch {
 	case says("Executor is not registered"):
@@ -59,7 +64,7 @@ func (r *Run) causeOf(fetch *eventlog.FetchFailure) string {
 	case !service && (unreachable || writer == nil || writer.gone):
 		return executorGone
 	}
-	return filesMissing
+	return filesUnreadable
 }
 
 func (r *Run) lossReasons() (reasons []Reason) {
@@ -71,8 +76,8 @@ func (r *Run) lossReasons() (reasons []Reason) {
 		serviceForgot: "A NodeManager restarted and forgot its executors. Set `recovery: true` in the inventory, and run `nmroll apply`.",
 		serviceUnreachable: "The shuffle service was down or overloaded for longer than " + sparkconf.FetchRetries + " × " + sparkconf.FetchRetryWait +
 			". Check it and its heap with `nmroll drift`, and raise those two.",
-		executorGone: keepFiles + ", and find out why the executors went.",
-		filesMissing: "Check the disks of those hosts, and that nothing cleans YARN's local folders while a job runs.",
+		executorGone:    keepFiles + ", and find out why the executors went.",
+		filesUnreadable: "The logs on those hosts say why. Check their disks, and that nothing cleans YARN's local folders while a job runs.",
 	}
 	fetches := r.losses.fetches
 	for _, cause := range commonestFirst(fetches, func(f *failures) int { return f.count }) {

@@ -32,13 +32,17 @@ type policy struct {
 
 func policyOf(conf sparkconf.Conf) policy {
 	timeout := func(key string) millis { return max(0, conf.Time(key).Milliseconds()) }
+	ratio := conf.Float(sparkconf.AllocationRatio)
+	if legal := ratio > 0 && ratio <= 1; !legal {
+		ratio = 1 // Spark checks it only under dynamic allocation
+	}
 	return policy{
 		dynamic: conf.Allocates(),
 		min:     max(0, conf.Int(sparkconf.MinExecutors)),
 		initial: max(0, conf.StartingExecutors()),
 		max:     max(1, conf.Int(sparkconf.MaxExecutors)),
 		slots:   slotsOf(conf.Int(sparkconf.ExecutorCores), conf),
-		ratio:   conf.Float(sparkconf.AllocationRatio),
+		ratio:   ratio,
 		backlog: timeout(sparkconf.BacklogTimeout), sustained: timeout(sparkconf.SustainedTimeout),
 		idle: timeout(sparkconf.IdleTimeout),
 		holding: [holdKinds]millis{

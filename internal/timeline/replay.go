@@ -147,9 +147,7 @@ func (r *replay) handle(due event) {
 
 func (r *replay) begin(s *progress) {
 	for _, what := range s.drops {
-		freed := r.holders[what]
-		r.holders.drop(what)
-		for e := range freed {
+		for e := range r.holders.drop(what) {
 			r.watch(e)
 		}
 	}

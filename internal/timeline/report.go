@@ -34,6 +34,7 @@ const (
 type Application struct {
 	ID           string    `json:"id"`
 	Name         string    `json:"name"`
+	User         string    `json:"user"`
 	SparkVersion string    `json:"spark_version"`
 	Start        time.Time `json:"start"`
 	Seconds      float64   `json:"seconds"`
@@ -88,12 +89,15 @@ type Reason struct {
 	Fix      string `json:"fix,omitempty"`
 }
 
-// A Point holds until the next. In a long run it has the highest of each value over that time.
+// A Point holds until the next. In a long run the values vary over that time, and it has their means and their peaks.
 type Point struct {
-	At        float64 `json:"at"`
-	Executors int     `json:"executors"`
-	Running   int     `json:"running"`
-	Waiting   int     `json:"waiting"`
+	At            float64 `json:"at"`
+	Executors     float64 `json:"executors"`
+	Running       float64 `json:"running"`
+	Waiting       float64 `json:"waiting"`
+	PeakExecutors int     `json:"peak_executors"`
+	PeakRunning   int     `json:"peak_running"`
+	PeakWaiting   int     `json:"peak_waiting"`
 }
 
 // A Stage is one attempt that started a task.

@@ -47,12 +47,12 @@ func (r *Run) Add(event eventlog.Event) {
 		r.application.SparkVersion = e.SparkVersion
 		r.conf.Release, _ = sparkconf.ParseRelease(e.SparkVersion) // empty is the default release
 	case eventlog.Environment:
-		if r.conf.Values == nil {
+		if r.conf.Values == nil && r.counts.Tasks == 0 {
 			r.conf.Values = e.Properties
 			r.configure()
 		}
 	case eventlog.ApplicationStart:
-		r.application.ID, r.application.Name = e.ID, e.Name
+		r.application.ID, r.application.Name, r.application.User = e.ID, e.Name, e.User
 		if r.advance(e.Time); e.Time > 0 {
 			r.start = min(r.start, e.Time)
 		}
@@ -77,7 +77,7 @@ func (r *Run) Add(event eventlog.Event) {
 	case eventlog.TaskEnd:
 		r.endTask(e)
 	case eventlog.Unpersist:
-		r.drop(hold{cachedRDD, e.RDD})
+		r.unpersisted = append(r.unpersisted, e.RDD)
 	}
 	r.manager.notice(r.now, r.level)
 }
@@ -101,7 +101,7 @@ func (r *Run) configure() {
 	}
 }
 
-// advance moves the clock on, and accounts for the time in between.
+// advance moves the clock on.
 func (r *Run) advance(to millis) {
 	if to <= r.now || to >= never {
 		return
@@ -110,6 +110,15 @@ func (r *Run) advance(to millis) {
 		r.start, r.now = to, to
 		return
 	}
+	// An unpersist has no time. If it had come early in a long silence, a release would have broken that.
+	if !r.manager.dynamic || to-r.now <= r.manager.idle+removalLag {
+		r.unpersist()
+	}
+	r.account(to)
+	r.unpersist()
+}
+
+func (r *Run) account(to millis) {
 	for r.manager.nextTick <= to {
 		r.manager.act(r.level)
 	}
@@ -135,6 +144,7 @@ func (r *Run) advance(to millis) {
 
 // end closes whatever is still open.
 func (r *Run) end() {
+	r.series.add(r.now, r.level)
 	for _, s := range r.stages {
 		if !s.closed {
 			r.cutShort(s)
@@ -144,7 +154,6 @@ func (r *Run) end() {
 		r.settleIdle(e, r.now)
 	}
 	r.addStep(&step{})
-	r.series.add(r.now, r.level)
 	r.ended = true
 }
 

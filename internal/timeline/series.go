@@ -1,19 +1,22 @@
 package timeline
 
+import "math"
+
 // A series keeps the levels of a run of any length in a bounded number of buckets, which widen as they fill up.
 type series struct {
 	buckets []bucket
 	shift   int // a bucket is 1<<shift ms wide
 }
 
-// A bucket keeps its last level beside its peak, or a burst would seem to last through the lull after it.
+// A bucket keeps its last level apart, or a burst would be spread over the lull after it.
 type bucket struct {
 	from, lastAt millis
-	peak, last   level
+	sum          [3]float64 // of each value over time, until lastAt
+	peak, last   level      // peak is until lastAt too
 }
 
 func (s *series) add(at millis, l level) {
-	s.merge(bucket{at, at, l, l})
+	s.merge(bucket{from: at, lastAt: at, last: l})
 	for len(s.buckets) >= MaxPoints/2 {
 		narrow := s.buckets
 		s.buckets = s.buckets[:0]
@@ -30,23 +33,36 @@ func (s *series) merge(next bucket) {
 		return
 	}
 	b := &s.buckets[len(s.buckets)-1]
-	b.lastAt, b.last = next.lastAt, next.last
-	b.peak = level{max(b.peak.executors, next.peak.executors), max(b.peak.running, next.peak.running), max(b.peak.waiting, next.peak.waiting)}
+	for i, value := range b.last.values() {
+		b.sum[i] += value*float64(next.from-b.lastAt) + next.sum[i]
+	}
+	b.peak, b.lastAt, b.last = b.peak.orMore(b.last).orMore(next.peak), next.lastAt, next.last
+}
+
+func (l level) values() [3]float64 {
+	return [3]float64{float64(l.executors), float64(l.running), float64(l.waiting)}
+}
+
+func (l level) orMore(o level) level {
+	return level{max(l.executors, o.executors), max(l.running, o.running), max(l.waiting, o.waiting)}
 }
 
 // points start at 0, and end with the run.
 func (s *series) points(start millis) []Point {
 	points := []Point{{}}
-	add := func(at millis, l level) {
-		p := Point{At: seconds(max(0, at-start)), Executors: l.executors, Running: l.running, Waiting: l.waiting}
+	add := func(at millis, sum [3]float64, over millis, peak level) {
+		mean := func(i int) float64 { return math.Round(100*sum[i]/float64(over)) / 100 }
+		p := Point{seconds(max(0, at-start)), mean(0), mean(1), mean(2), peak.executors, peak.running, peak.waiting}
 		if points[len(points)-1].At == p.At {
 			points = points[:len(points)-1]
 		}
 		points = append(points, p)
 	}
 	for _, b := range s.buckets {
-		add(b.from, b.peak)
-		add(b.lastAt, b.last)
+		if b.lastAt > b.from {
+			add(b.from, b.sum, b.lastAt-b.from, b.peak)
+		}
+		add(b.lastAt, b.last.values(), 1, b.last)
 	}
 	return points
 }

@@ -20,11 +20,13 @@ const (
 
 // supply is what the run's executors did.
 type supply struct {
-	executors map[string]*executor
-	holders   holders
-	profiles  bool // some executor has a resource profile of its own
+	executors   map[string]*executor
+	holders     holders
+	unpersisted []int // RDDs, since the clock last moved
+	profiles    bool  // some executor has a resource profile of its own
 
 	firstAdded       millis
+	firstAsked       millis   // logged from Spark 3.4 on
 	initialAt, waits []millis // when the initial executors came, and how long each later one took
 
 	// Idle time, by what kept the executor.
@@ -60,7 +62,7 @@ func (r *Run) addExecutor(added eventlog.ExecutorAdded) *executor {
 	if r.level.executors > r.counts.PeakExecutors {
 		r.counts.PeakExecutors, r.spent.refused = r.level.executors, 0
 	}
-	r.firstAdded = cmp.Or(r.firstAdded, r.now)
+	r.firstAdded, r.firstAsked = cmp.Or(r.firstAdded, r.now), cmp.Or(r.firstAsked, added.Requested)
 	r.marks.add(r.now, Added, fmt.Sprintf("executor %s on %s", added.ID, added.Host))
 	r.timeStartup()
 	r.countComeback()
@@ -139,10 +141,11 @@ func (r *Run) settleIdle(e *executor, until millis) {
 		return
 	}
 	r.keptByTimeout += r.manager.idle
+	cached := e.held[cachedRDD] > 0 || e.cachedUntil > until-overdue
 	switch {
 	case r.level.executors <= r.manager.min:
 		r.keptByMinimum += overdue
-	case e.held[cachedRDD] > 0 && r.manager.holding[cachedRDD] > r.manager.idle:
+	case cached && r.manager.holding[cachedRDD] > r.manager.idle:
 		r.keptByHold[cachedRDD] += overdue
 	case e.held[trackedShuffle] > 0:
 		r.keptByHold[trackedShuffle] += overdue
@@ -151,12 +154,23 @@ func (r *Run) settleIdle(e *executor, until millis) {
 	}
 }
 
+func (r *Run) unpersist() {
+	for _, rdd := range r.unpersisted {
+		r.drop(hold{cachedRDD, rdd})
+	}
+	r.unpersisted = nil
+}
+
 // drop ends a hold, here and in the replays.
 func (r *Run) drop(what hold) {
 	if r.holders[what] == nil {
 		return
 	}
-	r.holders.drop(what)
+	for e := range r.holders.drop(what) {
+		if what.kind == cachedRDD {
+			e.cachedUntil = r.now
+		}
+	}
 	r.addStep(&step{drops: []hold{what}})
 }
 
@@ -193,7 +207,8 @@ func (r *Run) cluster() cluster {
 	if len(r.initialAt) > 0 {
 		c.initialAt = median(r.initialAt) - r.start
 	}
-	c.startup = c.initialAt // too long, as it includes the application's own start, but all that there is
+	// The initial executors tell less, since they also wait for the application to start.
+	c.startup = max(0, c.initialAt-max(0, r.firstAsked-r.start))
 	if len(r.waits) > 0 {
 		c.startup = median(r.waits)
 	}
@@ -205,5 +220,5 @@ func (r *Run) cluster() cluster {
 
 func median(values []millis) millis {
 	slices.Sort(values)
-	return values[len(values)/2]
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

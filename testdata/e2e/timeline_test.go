@@ -89,7 +89,7 @@ func TestTimelineVerdicts(t *testing.T) {
 		for _, node := range f.Nodes {
 			f.sh(node, "yarn", `find /var/lib/hadoop/nm-local-dir -path "*/$1/*" -name 'shuffle_*' -delete`, job.Report().Application)
 		}
-		wantVerdict(t, f.timelineOf("lost", job), timeline.LostShuffleFiles, "files_missing")
+		wantVerdict(t, f.timelineOf("lost", job), timeline.LostShuffleFiles, "files_unreadable")
 	})
 	const fixed, soon = sparkconf.Dynamic + "=false", sparkconf.IdleTimeout + "=8s"
 	for _, c := range []struct {
