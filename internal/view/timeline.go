@@ -148,10 +148,10 @@ func (r sparkRun) Figures() []figure {
 	}
 	stages := "in " + count(r.StagesRun, "stage")
 	if r.FailedTasks > 0 {
-		stages += fmt.Sprintf(", %d failed", r.FailedTasks)
+		stages += "; " + count(r.FailedTasks, "task") + " failed"
 	}
 	if r.FetchFailures > 0 {
-		stages += ", " + count(r.FetchFailures, "fetch failure")
+		stages += fmt.Sprintf(", %d on a fetch", r.FetchFailures)
 	}
 	return []figure{
 		{"Run", lasting(r.Application.Seconds), "tasks waited for " + lasting(r.WaitingSeconds)},

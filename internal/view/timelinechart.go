@@ -22,6 +22,8 @@ type chart struct {
 	seconds float64
 	// The executors' axis has so many steps of that size.
 	steps, step int
+	// mostWaiting is in tasks, and tells how far off the scale they go.
+	mostWaiting int
 }
 
 func newChart(report timeline.Report, columns int) chart {
@@ -32,6 +34,7 @@ func newChart(report timeline.Report, columns int) chart {
 		if i+1 < len(report.Series) {
 			to = min(report.Series[i+1].At/width, to)
 		}
+		c.mostWaiting = max(c.mostWaiting, point.Waiting)
 		for at := math.Floor(from); at < to; at++ {
 			share, column := min(to, at+1)-max(from, at), &c.columns[int(at)]
 			column.held += share * float64(point.Executors)

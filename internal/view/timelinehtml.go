@@ -58,6 +58,7 @@ func (d drawing) Y(executors int) string {
 
 func (d drawing) Times() []float64          { return d.chart.times(8) }
 func (d drawing) InTasks(executors int) int { return executors * d.TasksPerExecutor }
+func (d drawing) MostWaiting() int          { return d.chart.mostWaiting }
 func (d drawing) BusyPath() string          { return d.path(load.busy) }
 func (d drawing) HeldPath() string          { return d.path(load.executors) }
 func (d drawing) WantedPath() string        { return d.path(load.wanted) }
@@ -124,12 +125,25 @@ func (d drawing) Readings() (readings []reading) {
 type markLane struct {
 	Name  string
 	Marks []timeline.Mark
+	most  int
+}
+
+// Radius gives a mark an area that grows with its count.
+func (l markLane) Radius(mark timeline.Mark) string {
+	const smallest, largest = 2.5, 7.5
+	return fmt.Sprintf("%.1f", smallest+(largest-smallest)*math.Sqrt(float64(mark.Count)/float64(max(l.most, 10))))
 }
 
 func (d drawing) MarkLanes() (lanes []markLane) {
 	for _, lane := range markKinds {
-		if marks := slices.DeleteFunc(slices.Clone(d.Marks), func(m timeline.Mark) bool { return m.Kind != lane.kind }); len(marks) > 0 {
-			lanes = append(lanes, markLane{lane.name, marks})
+		next := markLane{Name: lane.name}
+		for _, mark := range d.Marks {
+			if mark.Kind == lane.kind {
+				next.Marks, next.most = append(next.Marks, mark), max(next.most, mark.Count)
+			}
+		}
+		if next.Marks != nil {
+			lanes = append(lanes, next)
 		}
 	}
 	return lanes

@@ -14,16 +14,16 @@ import (
 
 // A glyph is one cell of the plot. They are ASCII, since East Asian terminals draw blocks two cells wide.
 type glyph struct {
-	sign, meaning string
-	colour        ansi.Color
+	sign   string
+	colour ansi.Color
 }
 
 var (
-	busyGlyph     = glyph{"#", "running tasks", ansi.Blue}
-	idleGlyph     = glyph{".", "idle", nil}
-	waitingGlyph  = glyph{"+", "waiting tasks", ansi.Yellow}
-	overflowGlyph = glyph{"^", "off scale", ansi.Yellow}
-	blankGlyph    = glyph{sign: " "}
+	busyGlyph     = glyph{"#", ansi.Blue}
+	idleGlyph     = glyph{".", nil}
+	waitingGlyph  = glyph{"+", ansi.Yellow}
+	overflowGlyph = glyph{"^", ansi.Yellow}
+	blankGlyph    = glyph{" ", nil}
 )
 
 // markKinds are the lanes under a chart, in order.
@@ -32,10 +32,10 @@ var markKinds = []struct {
 	name  string
 	glyph glyph
 }{
-	{timeline.Added, "added", glyph{sign: "|", colour: ansi.Green}},
-	{timeline.Removed, "removed", glyph{sign: "|"}},
-	{timeline.Lost, "lost", glyph{sign: "x", colour: ansi.Red}},
-	{timeline.FetchFailed, "fetch failed", glyph{sign: "x", colour: ansi.Red}},
+	{timeline.Added, "added", glyph{"|", ansi.Green}},
+	{timeline.Removed, "removed", glyph{"|", nil}},
+	{timeline.Lost, "lost", glyph{"x", ansi.Red}},
+	{timeline.FetchFailed, "fetch failed", glyph{"x", ansi.Red}},
 }
 
 const (
@@ -53,7 +53,7 @@ func (s style) plot(report timeline.Report) string {
 	}
 	c := newChart(report, width-plotMargin-1)
 	var out strings.Builder
-	fmt.Fprintf(&out, "Executors, of %s each\n", count(report.TasksPerExecutor, "task"))
+	fmt.Fprintf(&out, "Executors, of %s each:\n%s\n", count(report.TasksPerExecutor, "task"), s.legend(c))
 	rowsPerStep := plotRows / c.steps
 	for row := rowsPerStep * c.steps; row > 0; row-- {
 		var label string
@@ -67,18 +67,19 @@ func (s style) plot(report timeline.Report) string {
 		out.WriteString(s.row(label, "|", cells))
 	}
 	out.WriteString(c.timeAxis() + s.markLanes(c, report.Marks))
-	legend := []glyph{busyGlyph, idleGlyph, waitingGlyph}
-	if slices.ContainsFunc(c.columns, c.overflows) {
-		legend = append(legend, overflowGlyph)
-	}
-	var entries []string
-	for _, g := range legend {
-		entries = append(entries, s.paint(g.colour, g.sign)+" "+g.meaning)
-	}
-	return out.String() + strings.Join(entries, "   ") + "\n"
+	return out.String()
 }
 
-// cell stacks running tasks, idle executors and waiting tasks. What is there at all gets a cell, so a short burst shows.
+func (s style) legend(c chart) string {
+	entry := func(g glyph, meaning string) string { return s.paint(g.colour, g.sign) + " " + meaning }
+	entries := []string{entry(busyGlyph, "running tasks"), entry(idleGlyph, "idle"), entry(waitingGlyph, "waiting tasks")}
+	if slices.ContainsFunc(c.columns, c.overflows) {
+		entries = append(entries, entry(overflowGlyph, fmt.Sprintf("up to %d", c.mostWaiting)))
+	}
+	return strings.Join(entries, "   ")
+}
+
+// cell stacks running tasks, idle executors and waiting tasks. A few executors still get a cell, and a lone task among many does.
 func (c chart) cell(column load, row, rows int) glyph {
 	height := func(executors float64) int {
 		if executors < rounding {
@@ -86,14 +87,15 @@ func (c chart) cell(column load, row, rows int) glyph {
 		}
 		return max(int(math.Round(executors/c.top()*float64(rows))), 1)
 	}
-	switch held := height(column.held); {
-	case row <= height(column.busy()):
+	held := height(column.held)
+	switch {
+	case row <= height(column.busy()) && (held > 1 || column.busy() >= column.held/2):
 		return busyGlyph
 	case row <= held:
 		return idleGlyph
 	case row == rows && c.overflows(column):
 		return overflowGlyph
-	case row <= held+height(column.waiting):
+	case row <= height(column.wanted()):
 		return waitingGlyph
 	}
 	return blankGlyph
