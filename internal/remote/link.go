@@ -13,6 +13,8 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
+const keepAlive = "keepalive@openssh.com"
+
 var (
 	// ErrRefused means that the node tried the address, and nothing listens there.
 	ErrRefused = errors.New("connection refused")
@@ -25,13 +27,13 @@ var (
 // wire notes any sign of life, because a keepalive's answer may be queued behind an upload.
 type wire struct {
 	net.Conn
-	dog atomic.Pointer[watchdog]
+	link atomic.Pointer[link]
 }
 
 func (w *wire) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
-	if dog := w.dog.Load(); dog != nil && n > 0 {
-		dog.feed()
+	if l := w.link.Load(); l != nil && n > 0 {
+		l.heard()
 	}
 	return n, err
 }
@@ -42,16 +44,27 @@ type link struct {
 	life     context.Context
 	dog      *watchdog
 	patience time.Duration
+	reads    int
 }
 
 func newLink(parent context.Context, client *ssh.Client, wire *wire, patience time.Duration) *link {
 	life, dog := watch(parent, patience)
-	wire.dog.Store(dog)
-	l := &link{client, life, dog, patience}
+	l := &link{client: client, life: life, dog: dog, patience: patience}
+	wire.link.Store(l)
 	context.AfterFunc(life, func() { _ = client.Close() })
 	go func() { dog.cancel(client.Wait()) }()
 	go l.keepAlive()
 	return l
+}
+
+// heard also answers sshd's greeting after the login. Until that is acknowledged, sshd holds back the first session,
+// and TCP puts off an acknowledgement for 40 ms unless it has something to send.
+func (l *link) heard() {
+	const greetingReads = 2
+	l.dog.feed()
+	if l.reads++; l.reads <= greetingReads {
+		go func() { _, _, _ = l.client.SendRequest(keepAlive, false, nil) }()
+	}
 }
 
 func (l *link) keepAlive() {
@@ -60,7 +73,7 @@ func (l *link) keepAlive() {
 		case <-l.life.Done():
 			return
 		case <-time.After(l.patience / 4):
-			_, _, _ = l.client.SendRequest("keepalive@openssh.com", true, nil)
+			_, _, _ = l.client.SendRequest(keepAlive, true, nil)
 		}
 	}
 }
@@ -78,7 +91,7 @@ func (l *link) lost(err error) error {
 // alive tells a channel that ended by itself from one that went with the connection.
 func (l *link) alive(ctx context.Context) bool {
 	_, err := await(ctx, func() (bool, error) {
-		ok, _, err := l.client.SendRequest("keepalive@openssh.com", true, nil)
+		ok, _, err := l.client.SendRequest(keepAlive, true, nil)
 		return ok, err
 	})
 	return err == nil
