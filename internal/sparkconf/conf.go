@@ -51,6 +51,9 @@ const (
 	Forever   = math.MaxInt32 * time.Second
 )
 
+// LeastHeapMB is one and a half times what Spark reserves of a heap.
+const LeastHeapMB = 450
+
 // A setting is what Spark does with a key that is not set.
 type setting struct {
 	// since is the first release that reads the key, if that came after 2.4.

@@ -55,9 +55,8 @@ var profiles = []profile{
 }
 
 const (
-	// Spark reserves 300 MB of an executor's heap, and wants one and a half times that.
-	leastHeapMB = 450
-	safeHeapMB  = 512
+	// The parallel collector reports eight ninths of a heap.
+	safeHeapMB = 512
 	// YARN counts megabytes in 32 bits.
 	mostMB = 1 << 29
 )
@@ -68,9 +67,9 @@ func (d *draft) addSize() {
 		d.set(sparkconf.ExecutorCores, cores, "The tasks that one executor runs at a time.")
 	}
 	if memory := cmp.Or(d.given.Memory, d.profile.memory); memory != "" {
-		d.set(sparkconf.ExecutorMemory, d.size("--executor-memory", memory, leastHeapMB), "The heap that an executor's tasks share; its container adds the overhead.")
+		d.set(sparkconf.ExecutorMemory, d.size("--executor-memory", memory, sparkconf.LeastHeapMB), "The heap that an executor's tasks share; its container adds the overhead.")
 		if d.megabytes(sparkconf.ExecutorMemory) < safeHeapMB {
-			d.note("Some garbage collectors leave Spark less than its %d MB of so small a heap, and executors then fail to start; %dm is safe.", leastHeapMB, safeHeapMB)
+			d.note("Some garbage collectors leave Spark less than its %d MB of so small a heap, and executors then fail to start; %dm is safe.", sparkconf.LeastHeapMB, safeHeapMB)
 		}
 	}
 	if d.given.Overhead != "" {
