@@ -34,12 +34,12 @@ func newChart(report timeline.Report, columns int) chart {
 		if i+1 < len(report.Series) {
 			to = min(report.Series[i+1].At/width, to)
 		}
-		c.mostWaiting = max(c.mostWaiting, point.Waiting)
+		c.mostWaiting = max(c.mostWaiting, int(math.Ceil(point.Waiting)))
 		for at := math.Floor(from); at < to; at++ {
 			share, column := min(to, at+1)-max(from, at), &c.columns[int(at)]
-			column.held += share * float64(point.Executors)
-			column.running += share * float64(point.Running) / slots
-			column.waiting += share * float64(point.Waiting) / slots
+			column.held += share * point.Executors
+			column.running += share * point.Running / slots
+			column.waiting += share * point.Waiting / slots
 		}
 	}
 	// A backlog is often a hundred times the executors, and would flatten them.
