@@ -24,9 +24,9 @@ type trial struct {
 	outcome
 }
 
-// cost lets the stages take 1% longer for each 2% of executor time saved.
-// The pauses between stages are left out, or a notebook's waits would vanish in them.
-func (t trial) cost() float64 { return float64(t.executors) * math.Pow(float64(t.active), 2) }
+// cost lets a run take 1% longer for each 2% of executor time saved.
+// One factor leaves out the pauses between stages, or a notebook's waits would vanish in them.
+func (t trial) cost() float64 { return float64(t.executors) * float64(t.active) * float64(t.length) }
 
 // compare replays the run's own policy, then other idle timeouts, then other bounds with the best of those.
 func (r *Run) compare(own policy, c cluster) ([]Alternative, *Recommendation) {
@@ -112,11 +112,11 @@ func label(own, p policy) string {
 		return "as run"
 	}
 	if !p.dynamic {
-		return "fixed at " + strconv.Itoa(p.max)
+		return "fixed size " + strconv.Itoa(p.max)
 	}
 	var parts []string
 	if !own.dynamic {
-		parts, own.min = []string{"dynamic"}, 0
+		parts, own.min = []string{"dynamic allocation"}, 0
 	}
 	if p.idle != own.idle || !own.dynamic {
 		parts = append(parts, "idle timeout "+timeoutText(p.idle))
@@ -135,8 +135,8 @@ func (r *Run) recommend(own, chosen trial) *Recommendation {
 		return &Recommendation{Estimate: true, Settings: []Setting{}, Summary: "Keep the idle timeout and the bounds: no others did clearly better in the replay."}
 	}
 	return &Recommendation{Estimate: true, Settings: r.settings(chosen.policy), Summary: fmt.Sprintf(
-		"With %s, expect about %s of executor time in place of %s, and a run of %s in place of %s.", label(own.policy, chosen.policy),
-		span(chosen.executors), span(own.executors), span(chosen.length), span(own.length))}
+		"With %s, executor time goes %s, and the run's length %s.",
+		label(own.policy, chosen.policy), change(own.executors, chosen.executors), change(own.length, chosen.length))}
 }
 
 // settings turn the run's own into the policy.

@@ -9,6 +9,11 @@ import (
 	"nmroll/internal/sparkconf"
 )
 
+const (
+	fetchRDDs    = "spark.shuffle.service.fetch.rdd.enabled"
+	longestDelay = 3 * second // the default of spark.locality.wait
+)
+
 // demand is the run's stages and tasks.
 type demand struct {
 	stages   []*stage // by submission
@@ -101,8 +106,6 @@ func (r *Run) submitStage(info eventlog.Stage) {
 	}
 }
 
-const fetchRDDs = "spark.shuffle.service.fetch.rdd.enabled"
-
 func (r *Run) addWaiting(s *stage, tasks int) {
 	if !s.closed {
 		tasks = max(tasks, -s.waiting)
@@ -165,6 +168,10 @@ func (r *Run) startTask(task eventlog.Task) {
 		e = r.addExecutor(eventlog.ExecutorAdded{ID: task.Executor, Host: task.Host})
 	}
 	at := max(task.Launched, s.start)
+	var delay millis
+	if task.Attempt == 0 && e.running < e.slots { // a later attempt was not waiting all along
+		delay = min(max(0, at-max(s.start, e.idleSince)), longestDelay)
+	}
 	r.settleIdle(e, min(at, r.now))
 	// A slot is filled again before its last task is logged as ended.
 	if e.running++; e.running <= e.slots {
@@ -178,7 +185,7 @@ func (r *Run) startTask(task eventlog.Task) {
 	if len(s.tasks) == 0 {
 		r.counts.StagesRun++
 	}
-	s.tasks = append(s.tasks, work{order: int32(r.counts.Tasks)})
+	s.tasks = append(s.tasks, work{order: int32(r.counts.Tasks), delay: int16(delay)})
 	r.counts.Tasks++
 }
 

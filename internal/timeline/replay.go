@@ -14,7 +14,10 @@ type step struct {
 }
 
 // work is one attempt of a task.
-type work struct{ order, length int32 }
+type work struct {
+	order, length int32
+	delay         int16 // how long its slot stood free first: the scheduler's latency, and waits for locality
+}
 
 // An outcome is what a replay measured.
 type outcome struct {
@@ -37,12 +40,13 @@ type replay struct {
 	done      []bool  // by rank
 	completed int     // every stage up to this rank is done
 
-	events  queue[event]
-	backlog queue[*progress] // by the order of the next task, which repeats the real scheduler's choices, FIFO or FAIR
-	free    []*executor      // those with a free slot, and some that are gone
-	expired []*executor      // those past their timeout, and some that have had a task since
-	holders holders
-	random  *rand.Rand
+	events   queue[event]
+	backlog  queue[*progress] // by the order of the next task, which repeats the real scheduler's choices, FIFO or FAIR
+	free     []*executor      // those with a free slot, and some that are gone
+	expired  []*executor      // those past their timeout, and some that have had a task since
+	releases []millis
+	holders  holders
+	random   *rand.Rand
 }
 
 type progress struct {
@@ -64,6 +68,9 @@ func replayed(steps []*step, p policy, c cluster) outcome {
 	}
 	r.schedule()
 	for r.unended > 0 && r.next() {
+	}
+	for _, at := range r.releases {
+		r.outcome.executors += min(c.shutdown, r.now-at)
 	}
 	r.outcome.length = r.now
 	return r.outcome
@@ -197,7 +204,8 @@ func (r *replay) launch() {
 
 func (r *replay) launchOn(e *executor) {
 	s := r.backlog.pop()
-	r.events.push(r.now+millis(s.tasks[s.launched].length), event{s, e})
+	task := s.tasks[s.launched]
+	r.events.push(r.now+millis(task.delay)+millis(task.length), event{s, e})
 	if s.launched++; s.launched < len(s.tasks) {
 		r.backlog.push(int64(s.tasks[s.launched].order), s)
 	}
@@ -227,7 +235,7 @@ func (r *replay) watch(e *executor) {
 func (r *replay) release() {
 	for ; len(r.expired) > 0 && r.level.executors > max(r.min, r.target); r.expired = r.expired[1:] {
 		if e := r.expired[0]; r.deadline(e) <= r.now {
-			e.gone = true
+			e.gone, r.releases = true, append(r.releases, r.now)
 			r.level.executors--
 		}
 	}

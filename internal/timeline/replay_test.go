@@ -195,3 +195,11 @@ func TestAnyEventsGiveASoundReport(t *testing.T) {
 		}
 	})
 }
+
+// Initial executors that time out before the first stage are not asked for again until it comes.
+func TestStartupAndShutdownAfterAnIdleStart(t *testing.T) {
+	report := begin("initialExecutors=1").add(20, 1).remove(90, released, 1).submit(200, 0, 1).add(209, 2).task(211, 220, 0, 2).complete(220, 0).end(220).report()
+	if own := report.Alternatives[0]; report.StartupSeconds != 8 || !near(own.ExecutorSeconds, 81, 0.2) || own.Seconds != 220 {
+		t.Errorf("start-up takes %v s, and the replay gives %+v", report.StartupSeconds, own)
+	}
+}

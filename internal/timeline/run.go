@@ -7,7 +7,7 @@ import (
 	"nmroll/internal/sparkconf"
 )
 
-// A Run takes in the events of one log, and keeps eight bytes for each task. The zero value is ready.
+// A Run takes in the events of one log, and keeps twelve bytes for each task. The zero value is ready.
 type Run struct {
 	application Application
 	conf        sparkconf.Conf

@@ -14,6 +14,7 @@ const (
 	driverID = "driver" // runs the tasks under a local master
 
 	removalLag     = 2 * second  // from an idle timeout to the event of the removal
+	slowRemoval    = 30 * second // the same, where executors are slow to exit
 	briefPause     = 5 * second  // no timeout would release an executor in less
 	comebackWindow = 60 * second // an executor that is replaced sooner was released in vain
 )
@@ -34,6 +35,7 @@ type supply struct {
 	keptByHold                                  [holdKinds]millis
 	heldFor                                     [holdKinds][]millis // how long executors with a hold were idle before their release
 
+	lags              []millis // from the idle timeout to the removal
 	released          []millis // when, of those not yet replaced
 	shrinking         bool
 	comebacks, rounds int // executors replaced within comebackWindow, and the turns from shrinking to growing among them
@@ -100,12 +102,7 @@ func (r *Run) removeExecutor(removed eventlog.ExecutorRemoved) {
 	kind := Lost
 	if r.wasReleased(e, removed.Reason) {
 		kind = Removed
-		r.released, r.shrinking = append(r.released, r.now), true
-		for held, count := range e.held {
-			if count > 0 {
-				r.heldFor[held] = append(r.heldFor[held], r.now-e.idleSince)
-			}
-		}
+		r.timeRelease(e)
 	} else {
 		r.counts.ExecutorsLost++
 	}
@@ -114,6 +111,19 @@ func (r *Run) removeExecutor(removed eventlog.ExecutorRemoved) {
 	r.level.executors--
 	r.counts.ExecutorsRemoved++
 	r.marks.add(r.now, kind, fmt.Sprintf("executor %s: %s", removed.ID, firstLine(removed.Reason)))
+}
+
+func (r *Run) timeRelease(e *executor) {
+	r.released, r.shrinking, r.manager.started = append(r.released, r.now), true, true
+	idle := r.now - e.idleSince
+	if lag := idle - e.timeout(&r.manager.policy); lag >= 0 && lag <= slowRemoval && e.cachedUntil <= e.idleSince {
+		r.lags = append(r.lags, lag)
+	}
+	for kind, count := range e.held {
+		if count > 0 {
+			r.heldFor[kind] = append(r.heldFor[kind], idle)
+		}
+	}
 }
 
 // wasReleased goes by the timing too, since each cluster manager and release words the reason in its own way.
@@ -149,6 +159,8 @@ func (r *Run) settleIdle(e *executor, until millis) {
 		r.keptByHold[cachedRDD] += overdue
 	case e.held[trackedShuffle] > 0:
 		r.keptByHold[trackedShuffle] += overdue
+	case overdue <= slowRemoval:
+		r.keptByTimeout += overdue
 	default:
 		r.keptByUnknown += overdue
 	}
@@ -199,7 +211,8 @@ func (r *Run) ownPolicy() policy {
 // A cluster is how executors were to be had.
 type cluster struct {
 	initialAt, startup millis
-	room               int // the most executors that it gives
+	shutdown           millis // from a release to the removal
+	room               int    // the most executors that it gives
 }
 
 func (r *Run) cluster() cluster {
@@ -211,6 +224,9 @@ func (r *Run) cluster() cluster {
 	c.startup = max(0, c.initialAt-max(0, r.firstAsked-r.start))
 	if len(r.waits) > 0 {
 		c.startup = median(r.waits)
+	}
+	if len(r.lags) > 0 {
+		c.shutdown = median(r.lags)
 	}
 	if r.spent.refused > max(30*second, 3*c.startup) || r.manager.initial > r.counts.PeakExecutors {
 		c.room = r.counts.PeakExecutors

@@ -13,14 +13,21 @@ func count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-func span(t millis) string {
+func span(t millis) string { return spanLike(t, t) }
+
+func change(from, to millis) string {
+	return fmt.Sprintf("from %s to about %s", spanLike(from, min(from, to)), spanLike(to, min(from, to)))
+}
+
+// spanLike writes t in the unit that suits like.
+func spanLike(t, like millis) string {
 	switch s := seconds(t); {
-	case s < 10:
+	case like < 10*second:
 		return fmt.Sprintf("%.1f s", s)
-	case s < 300:
+	case like < 300*second:
 		return fmt.Sprintf("%.0f s", s)
-	case s < 7200:
-		return fmt.Sprintf("%.0f min", s/60)
+	case like < 7200*second:
+		return fmt.Sprintf("%.1f min", s/60)
 	default:
 		return fmt.Sprintf("%.1f h", s/3600)
 	}
