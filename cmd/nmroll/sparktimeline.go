@@ -3,8 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +15,9 @@ import (
 	"nmroll/internal/timeline"
 	"nmroll/internal/view"
 )
+
+// historyPatience is long, since a History Server may replay the whole log before it answers.
+const historyPatience = 30 * time.Minute
 
 type timelineFlags struct {
 	history, attempt, html string
@@ -54,7 +60,7 @@ func (f timelineFlags) run(ctx context.Context, source string) error {
 		if err := writePage(f.html, report); err != nil {
 			return err
 		}
-		defer view.Write(os.Stderr, view.Clean("Wrote "+f.html+"\n"))
+		defer func() { _ = view.Write(os.Stderr, view.Clean("Wrote "+f.html+"\n")) }()
 	}
 	if f.json {
 		return view.TimelineJSON(os.Stdout, report)
@@ -82,7 +88,13 @@ func (f timelineFlags) read(ctx context.Context, source string) (timeline.Report
 
 func (f timelineFlags) open(ctx context.Context, source string) (*eventlog.Log, error) {
 	if f.history == "" {
-		return eventlog.Open(source, f.attempt)
+		log, err := eventlog.Open(source, f.attempt)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%w; name an event log on this machine, or add `--history URL` to an application's id", err)
+		}
+		return log, err
 	}
-	return eventlog.Download(ctx, http.DefaultClient, f.history, source, f.attempt)
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.ResponseHeaderTimeout = historyPatience
+	return eventlog.Download(ctx, &http.Client{Transport: transport}, f.history, source, f.attempt)
 }

@@ -18,6 +18,8 @@ import (
 func checkPagePath(path, log string) error {
 	existing, err := os.Stat(path)
 	switch {
+	case strings.HasPrefix(path, "-"):
+		return fmt.Errorf("--html takes a file's name, such as timeline.html, not %q", path)
 	case err != nil || !existing.Mode().IsRegular() || holdsHTML(path):
 		return nil
 	case isPartOf(log, existing):

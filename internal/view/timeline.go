@@ -20,7 +20,7 @@ import (
 func Timeline(w io.Writer, report timeline.Report) error {
 	run := newSparkRun(report)
 	var out strings.Builder
-	fmt.Fprintf(&out, "Application %s\n%s\n%s\n\n", run.Title(), strings.Join(run.Identity(), ", "), run.Settings())
+	fmt.Fprintf(&out, "Application %s\n%s\n\n", run.Title(), strings.Join(run.Heading(), "\n"))
 	if run.PeakExecutors > 0 {
 		out.WriteString(styleOf(w).plot(run.Report) + "\n")
 		for _, f := range run.Figures() {
@@ -111,22 +111,17 @@ func (r sparkRun) Title() string {
 	return shortened(cmp.Or(r.Application.Name, r.Application.ID, "with no name"))
 }
 
-// Identity leaves out what a log that lacks its start cannot tell.
-func (r sparkRun) Identity() (parts []string) {
+// Heading says which run it is, and how it was set.
+func (r sparkRun) Heading() []string {
 	app := r.Application
-	if app.ID != "" {
-		parts = append(parts, app.ID)
+	if app.ID == "" {
+		return []string{"The log lacks the application's start."}
 	}
-	if app.SparkVersion != "" {
-		parts = append(parts, "Spark "+app.SparkVersion)
-	}
-	if app.Start.Unix() > 0 {
-		parts = append(parts, app.Start.UTC().Format(time.DateTime)+" UTC")
-	}
-	return parts
+	start := app.Start.UTC().Format(time.DateTime)
+	return []string{fmt.Sprintf("%s, Spark %s, %s UTC", app.ID, cmp.Or(app.SparkVersion, "unknown"), start), r.settings()}
 }
 
-func (r sparkRun) Settings() string {
+func (r sparkRun) settings() string {
 	a := r.Allocation
 	if !a.Dynamic {
 		return "Dynamic allocation: off"

@@ -28,7 +28,7 @@ func shortRun() timeline.Report {
 		Verdict: timeline.Thrashed, Summary: "The summary.", Notes: []string{"The note."},
 		Reasons: []timeline.Reason{{Cause: "cause", Evidence: "The evidence.", Fix: "The fix."}},
 		Series: []timeline.Point{
-			{At: 0, Executors: 1, Running: 2, Waiting: 38}, {At: 10, Executors: 4, Running: 8, Waiting: 2}, {At: 20, Executors: 4, Running: 4},
+			{At: 0, Executors: 1, Running: 2, Waiting: 38, PeakWaiting: 38}, {At: 10, Executors: 4, Running: 8, Waiting: 2}, {At: 20, Executors: 4, Running: 4},
 			{At: 40, Executors: 4}, {At: 50, Executors: 1, Running: 2},
 		},
 		Stages: []timeline.Stage{{Name: "map", End: 40, Tasks: 40}, {ID: 1, Attempt: 1, Name: "reduce", Start: 50, End: 65, Tasks: 2, Failed: true}},
@@ -89,7 +89,7 @@ func TestTimelineCleansEveryOutput(t *testing.T) {
 func TestTimelineOfNothing(t *testing.T) {
 	report := timeline.Report{Verdict: timeline.NoExecutors, Summary: "No executors."}
 	for _, write := range []func(io.Writer, timeline.Report) error{Timeline, TimelineHTML} {
-		if got := shown(t, write, report); !strings.Contains(got, "No executors.") || strings.Contains(got, "Executor-hours") {
+		if got := shown(t, write, report); !strings.Contains(got, "No executors.") || strings.Contains(got, "Executor-hours") || strings.Contains(got, "allocation: off") {
 			t.Errorf("got\n%s", got)
 		}
 	}
@@ -108,10 +108,8 @@ func TestChartKeepsAreasAndFitsItsWindow(t *testing.T) {
 		var want float64
 		for i := range points {
 			point := timeline.Point{At: report.Application.Seconds * float64(i) / float64(points), Running: 1, Waiting: 100}
-			for range random.IntN(report.PeakExecutors + 1) {
-				point.Executors++
-			}
-			report.Series, want = append(report.Series, point), want+float64(point.Executors)/float64(points)
+			point.Executors = random.Float64() * float64(report.PeakExecutors)
+			report.Series, want = append(report.Series, point), want+point.Executors/float64(points)
 		}
 		width := 60 + random.IntN(100)
 		c := newChart(report, width)

@@ -34,7 +34,7 @@ func newChart(report timeline.Report, columns int) chart {
 		if i+1 < len(report.Series) {
 			to = min(report.Series[i+1].At/width, to)
 		}
-		c.mostWaiting = max(c.mostWaiting, int(math.Ceil(point.Waiting)))
+		c.mostWaiting = max(c.mostWaiting, point.PeakWaiting)
 		for at := math.Floor(from); at < to; at++ {
 			share, column := min(to, at+1)-max(from, at), &c.columns[int(at)]
 			column.held += share * point.Executors

@@ -114,7 +114,7 @@ func (d drawing) Readings() (readings []reading) {
 	for i, column := range newChart(d.Report, strips).columns {
 		readings = append(readings, reading{
 			X: percent(float64(i), strips), Width: percent(1, strips),
-			Text: fmt.Sprintf("%s\nExecutors: %.0f\nRunning tasks: %.0f\nWaiting tasks: %.0f",
+			Text: fmt.Sprintf("From %s, on average:\n%.1f executors\n%.1f running tasks\n%.1f waiting tasks",
 				elapsed(float64(i)/strips*d.chart.seconds), column.held, column.running*slots, column.waiting*slots),
 		})
 	}
