@@ -16,6 +16,8 @@ import (
 const (
 	worthwhile = 0.9  // a change must bring the cost down to this share
 	asGood     = 1.03 // costs this close are within the replay's error
+
+	usualTimeout = 60 * second
 )
 
 // A trial is a policy and its replay.
@@ -93,14 +95,15 @@ func otherBounds(base policy, peak int, c cluster) (policies []policy) {
 }
 
 // best keeps the first trial unless another is clearly better.
-// Of those as good as the cheapest it takes the longest timeout, which best bears a run that differs from this one.
+// Of those as good as the cheapest it takes the timeout nearest to Spark's default, since the run gives no ground for another.
 func best(trials []trial) (chosen int) {
+	oddness := func(t trial) millis { return max(t.idle-usualTimeout, usualTimeout-t.idle) }
 	lowest := math.Inf(1)
 	for _, t := range trials {
 		lowest = min(lowest, t.cost())
 	}
 	for i, t := range trials {
-		if t.cost() <= lowest*asGood && t.cost() < trials[0].cost()*worthwhile && (chosen == 0 || t.idle > trials[chosen].idle) {
+		if t.cost() <= lowest*asGood && t.cost() < trials[0].cost()*worthwhile && (chosen == 0 || oddness(t) < oddness(trials[chosen])) {
 			chosen = i
 		}
 	}

@@ -37,6 +37,8 @@ func TestVerdicts(t *testing.T) {
 		"min is max":                   {idles("minExecutors=2", "maxExecutors=2").end(1000), timeline.NeverScaledDown, "allocation_overridden"},
 		"never above the minimum":      {idles("minExecutors=2").end(1000), timeline.NeverScaledDown, "high_minimum"},
 		"down to the minimum":          {idles("minExecutors=1").remove(160, released, 2).end(1000), timeline.ScaledWell, "followed_demand"},
+		"released after an hour":       {idles("executorIdleTimeout=1h").remove(3700, released, 1, 2).end(4000), timeline.NeverScaledDown, "long_idle_timeout"},
+		"released after a minute":      {idles().remove(160, released, 1, 2).end(4000), timeline.ScaledWell, "followed_demand"},
 		"busy throughout":              {idles().end(101), timeline.TooSteady, "steady_demand"},
 		"pauses too short to use":      {brief.end(200), timeline.TooSteady, "steady_demand"},
 		"long pauses are no thrashing": {nightly, timeline.ScaledWell, "followed_demand"},

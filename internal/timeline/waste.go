@@ -8,60 +8,80 @@ import (
 	"nmroll/internal/sparkconf"
 )
 
+// A cause is a reason, and the executor time that it accounts for.
+type cause struct {
+	Reason
+	cost millis
+}
+
+func (r *Run) kept(name string, cost millis, why, fix string) cause {
+	return cause{Reason{name, fmt.Sprintf("Idle executors took %s, %s of all executor time, %s.", span(cost), percent(cost, r.spent.executors), why), fix}, cost}
+}
+
 // waste lists what held executors that had no work, and reports whether that makes the verdict.
 func (r *Run) waste(report *Report) (reasons []Reason, grave bool) {
-	type cause struct {
-		Reason
-		cost millis
+	if r.manager.dynamic {
+		return r.dynamicWaste(report)
 	}
-	total, own := r.spent.executors, &r.manager.policy
-	kept := func(name string, cost millis, why, fix string) cause {
-		return cause{Reason{name, fmt.Sprintf("Idle executors took %s, %s of all executor time, %s.", span(cost), percent(cost, total), why), fix}, cost}
+	// Spark would also gather thinly spread tasks on fewer executors, so the replay tells more than the idle time.
+	grave = report.has(func(a Alternative, saved float64) bool {
+		return a.Dynamic && (a.Recommended || a.MaxExecutors == r.counts.PeakExecutors && saved >= wasteful)
+	})
+	if grave = grave || r.counts.Tasks == 0 && r.keptByTimeout > 0; grave {
+		reasons = append(reasons, r.kept("allocation_off", r.spent.idle, r.whyOff(), "Set "+sparkconf.Dynamic+"=true; `nmroll spark conf` gives the rest.").Reason)
 	}
+	return append(reasons, r.notable(r.longTask())...), grave
+}
+
+func (r *Run) dynamicWaste(report *Report) (reasons []Reason, grave bool) {
+	own := &r.manager.policy
 	minimum := "high_minimum"
 	if own.min >= own.max {
 		minimum = "allocation_overridden"
 	}
-	longTask, tail := r.longTask()
+	longTask := r.longTask()
 	causes := []cause{
-		kept("cached_blocks", r.keptByHold[cachedRDD], "past their idle timeout because they held cached blocks",
+		r.kept("cached_blocks", r.keptByHold[cachedRDD], "past their idle timeout because they held cached blocks",
 			"Unpersist what is no longer needed, or set "+sparkconf.CachedIdleTimeout+" (dropped blocks are computed again)."),
-		kept("tracked_shuffles", r.keptByHold[trackedShuffle], "past their idle timeout because shuffle tracking keeps those that wrote shuffle files",
+		r.kept("tracked_shuffles", r.keptByHold[trackedShuffle], "past their idle timeout because shuffle tracking keeps those that wrote shuffle files",
 			"Keep the files elsewhere (`nmroll spark conf --via ess`, or `decommission`), or set "+sparkconf.TrackingTimeout+" (dropped files are made again)."),
-		kept(minimum, r.keptByMinimum, fmt.Sprintf("past their idle timeout because the minimum is %d", own.min), "Lower "+sparkconf.MinExecutors+"."),
-		kept("unexplained", r.keptByUnknown, "past their idle timeout, for no cause that the log shows", "Look in the driver's log for dropped events, and for executors that are slow to decommission."),
-		{longTask, tail},
+		r.kept(minimum, r.keptByMinimum, fmt.Sprintf("past their idle timeout because the minimum is %d", own.min), "Lower "+sparkconf.MinExecutors+"."),
+		r.kept("unexplained", r.keptByUnknown, "past their idle timeout, for no cause that the log shows", "Look in the driver's log for dropped events, and for executors that are slow to decommission."),
+		longTask,
 	}
 	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(b.cost, a.cost) })
 
-	var pauses millis
-	if r.counts.Tasks == 0 || slices.ContainsFunc(report.Alternatives, func(a Alternative) bool { return usesPauses(a, report.Alternatives[0]) }) {
-		pauses = r.keptByTimeout
+	// A pause counts against the timeout only if a shorter one would have made use of it.
+	timeout := r.kept("long_idle_timeout", r.keptByTimeout, "within the idle timeout of "+timeoutText(own.idle), "Lower "+sparkconf.IdleTimeout+".")
+	if r.counts.Tasks > 0 && !report.has(func(a Alternative, _ float64) bool { return a.Recommended && a.IdleTimeout < seconds(own.idle) }) {
+		timeout.cost = 0
 	}
-	wasted := pauses
-	if own.dynamic {
-		causes = append(causes, kept("long_idle_timeout", pauses, "within the idle timeout of "+timeoutText(own.idle), "Lower "+sparkconf.IdleTimeout+"."))
-		wasted = r.keptByHold[cachedRDD] + r.keptByHold[trackedShuffle] + r.keptByUnknown
-		if noneReleased := r.counts.ExecutorsRemoved == r.counts.ExecutorsLost; noneReleased {
-			wasted += r.keptByMinimum + max(pauses, tail)
-		}
-	} else {
-		causes = slices.Insert(causes, 0, kept("allocation_off", pauses, r.whyOff(), "Set "+sparkconf.Dynamic+"=true; `nmroll spark conf` gives the rest."))
+	usualHalves := report.has(func(a Alternative, saved float64) bool {
+		return a.IdleTimeout == seconds(usualTimeout) && a.MinExecutors == own.min && saved >= mostly
+	})
+	if usualHalves && own.idle > usualTimeout {
+		return append([]Reason{timeout.Reason}, r.notable(causes...)...), true
 	}
+	wasted := r.keptByHold[cachedRDD] + r.keptByHold[trackedShuffle] + r.keptByUnknown
+	if noneReleased := r.counts.ExecutorsRemoved == r.counts.ExecutorsLost; noneReleased {
+		wasted += r.keptByMinimum + max(timeout.cost, longTask.cost)
+	}
+	reasons = r.notable(append(causes, timeout)...)
+	return reasons, share(wasted, r.spent.executors) >= wasteful && len(reasons) > 0
+}
+
+func (r *Run) notable(causes ...cause) (reasons []Reason) {
 	for _, c := range causes {
-		if share(c.cost, total) >= notable {
+		if share(c.cost, r.spent.executors) >= notable {
 			reasons = append(reasons, c.Reason)
 		}
 	}
-	return reasons, share(wasted, total) >= wasteful && len(reasons) > 0
+	return reasons
 }
 
-// usesPauses reports whether the alternative shows that pauses, in which the run kept its executors, were long enough to release them.
-func usesPauses(a, own Alternative) bool {
-	if own.Dynamic {
-		return a.Recommended && a.IdleTimeout < own.IdleTimeout
-	}
-	return a.Dynamic && a.MaxExecutors == own.MaxExecutors && a.ExecutorSeconds < own.ExecutorSeconds*worthwhile
+// has reports whether an alternative passes the test, which is also given the share of executor time that it saves.
+func (r *Report) has(test func(a Alternative, saved float64) bool) bool {
+	return slices.ContainsFunc(r.Alternatives, func(a Alternative) bool { return test(a, 1-a.ExecutorSeconds/r.Alternatives[0].ExecutorSeconds) })
 }
 
 func (r *Run) whyOff() string {
@@ -72,8 +92,9 @@ func (r *Run) whyOff() string {
 }
 
 // longTask finds the stages that mostly waited for one task, and the executor time that was to spare meanwhile.
-func (r *Run) longTask() (reason Reason, spare millis) {
-	var worst millis
+func (r *Run) longTask() cause {
+	var reason Reason
+	var spare, worst millis
 	for _, s := range r.stages {
 		if len(s.tasks) == 0 || s.surplus == 0 {
 			continue
@@ -97,5 +118,5 @@ func (r *Run) longTask() (reason Reason, spare millis) {
 	spare = min(spare, r.spent.surplus) // stages can overlap
 	reason.Cause, reason.Fix = "long_task", "Split the work: repartition, or spread the skewed key (spark.sql.adaptive.skewJoin.enabled). If a slow node is the cause, set spark.speculation."
 	reason.Evidence += fmt.Sprintf(". Executors that were idle or nearly so took %s during such stages, %s of all executor time.", span(spare), percent(spare, r.spent.executors))
-	return reason, spare
+	return cause{reason, spare}
 }
