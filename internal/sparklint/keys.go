@@ -87,7 +87,7 @@ func isLikely(slips int, key, known string) bool {
 	case 0:
 		return true
 	case 1:
-		return word == "" || len(word) > shortWord || strings.Count(key, ".") > 2
+		return word == "" || len(word) > shortWord || strings.Count(key, ".") > 2 || key == known+"s"
 	}
 	return len(word) >= longWord && strings.ReplaceAll(key, ".max", ".min") != strings.ReplaceAll(known, ".max", ".min")
 }

@@ -49,8 +49,15 @@ func Check(name string, data []byte, release string) (Report, error) {
 	for _, list := range [][]Finding{report.Findings, report.Notes} {
 		slices.SortStableFunc(list, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 	}
+	if report.isFull() {
+		report.Findings = append(report.Findings, Finding{Check: "too_many", Hint: fmt.Sprintf("the check stopped at %d findings and notes; is this the right file?", maxReported)})
+	}
 	return report, nil
 }
+
+const maxReported = 1000
+
+func (r *Report) isFull() bool { return len(r.Findings)+len(r.Notes) >= maxReported }
 
 func isXML(name string, data []byte) bool {
 	extension := strings.ToLower(filepath.Ext(name))
@@ -58,9 +65,11 @@ func isXML(name string, data []byte) bool {
 }
 
 func (r *Report) add(note bool, finding Finding) {
-	if note {
+	switch {
+	case r.isFull():
+	case note:
 		r.Notes = append(r.Notes, finding)
-	} else {
+	default:
 		r.Findings = append(r.Findings, finding)
 	}
 }
@@ -92,6 +101,9 @@ func (r *Report) checkSettings(data []byte, release string) {
 		f.lines[e.Key] = e.Line
 	}
 	for _, e := range entries {
+		if r.isFull() {
+			return
+		}
 		r.checkEntry(entry{Entry: e, file: f, written: string(data[e.Span.From:e.Span.To])})
 	}
 	r.checkTogether(f)

@@ -76,6 +76,14 @@ func TestNewKeysAreSeldomNear(t *testing.T) {
 	}
 }
 
+func TestJunkIsCutShort(t *testing.T) {
+	for name, text := range map[string]string{"a.conf": strings.Repeat("a\n", 5000), "a.xml": "<allocations>" + strings.Repeat("<a/>", 5000) + "</allocations>"} {
+		if report := check(t, lintcases.Case{Name: name, Text: text, Says: "too_many"}); len(report.Findings)+len(report.Notes) != maxReported+1 {
+			t.Errorf("%s has %d findings and %d notes", name, len(report.Findings), len(report.Notes))
+		}
+	}
+}
+
 func TestSecretsAreNotShown(t *testing.T) {
 	for _, text := range []string{
 		"spark.ssl.keyPassword＝hunter2", "spark.ssl.keyPassword\u00a0hunter2", "--conf spark.ssl.keyPassword=hunter2", "hunter2",

@@ -18,14 +18,16 @@ func (r *Report) checkPools(data []byte, release string) {
 		r.fault("not_pools", "", root.line, "this is YARN's file of queues, in which Spark finds no pool; `nmroll spark conf --pools` prints one of Spark's")
 	case root.name != "allocations" && !root.has("pool"):
 		r.fault("not_pools", "", root.line, "Spark finds no pool here; write <pool> elements in <allocations>")
+	case root.name != "allocations":
+		r.checkPool(root, map[string]int{})
 	default:
-		if root.name != "allocations" {
-			r.fault("pool_element", "", root.line, "Spark takes the pools of any root, but the format's is <allocations>; rename <%s>", root.name)
-		}
-		lines := map[string]int{}
-		for _, child := range root.children {
-			r.checkPool(child, lines)
-		}
+		r.checkEachPool(root, map[string]int{})
+	}
+}
+
+func (r *Report) checkEachPool(parent *element, lines map[string]int) {
+	for _, child := range parent.children {
+		r.checkPool(child, lines)
 	}
 }
 
@@ -33,6 +35,10 @@ func (r *Report) checkPools(data []byte, release string) {
 func (r *Report) checkPool(pool *element, lines map[string]int) {
 	name := pool.attributes["name"]
 	switch {
+	case pool.name != "pool" && pool.has("pool"):
+		r.fault("pool_element", name, pool.line, "Spark passes over <%s>, and takes the pools in it; put them straight in a root <allocations>", pool.name)
+		r.checkEachPool(pool, lines)
+		return
 	case pool.name != "pool":
 		r.fault("pool_element", name, pool.line, "Spark ignores <%s>, and knows only <pool> here; rename or remove it", pool.name)
 		return

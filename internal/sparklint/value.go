@@ -35,7 +35,7 @@ func badValue(e entry) string {
 	fix := err.Error()
 	if at := strings.IndexFunc(e.Value, func(c rune) bool { return c > unicode.MaxASCII }); at >= 0 {
 		fix = when(true, "it holds %U, so type it again in plain ASCII", []rune(e.Value[at:])[0])
-	} else if strings.HasPrefix(strings.ToLower(e.Value), "infinit") {
+	} else if strings.EqualFold(e.Value, "infinity") {
 		fix = "where Spark's manual gives infinity as the default, leave the key out"
 	} else if strings.Contains(e.Value, "$") {
 		fix = "it expands a variable only if written as ${env:NAME}"

@@ -23,8 +23,9 @@ type element struct {
 	children   []*element
 }
 
+// has looks at the element and all within it, as Spark does for pools.
 func (e *element) has(name string) bool {
-	return slices.ContainsFunc(e.children, func(child *element) bool { return child.name == name })
+	return e.name == name || slices.ContainsFunc(e.children, func(child *element) bool { return child.has(name) })
 }
 
 const maxDepth = 64
@@ -66,12 +67,24 @@ func readXML(data []byte, refuseDoctype bool) (*element, *xml.SyntaxError) {
 		case xml.Directive:
 			fault = when(refuseDoctype, "it allows no DOCTYPE, and a comment starts with <!--")
 		case xml.ProcInst:
-			fault = when(strings.EqualFold(token.Target, "xml") && !atStart, "nothing may come before <?xml, not even an empty line")
+			fault = instructionFault(token, atStart)
 		}
 		if fault != "" {
 			return nil, &xml.SyntaxError{Line: line, Msg: fault}
 		}
 	}
+}
+
+var declaration = pattern(`^version\s*=\s*("1\.0"|'1\.0')(\s+encoding\s*=\s*("[\w.-]+"|'[\w.-]+'))?(\s+standalone\s*=\s*("(yes|no)"|'(yes|no)'))?\s*$`)
+
+func instructionFault(instruction xml.ProcInst, atStart bool) string {
+	switch {
+	case !strings.EqualFold(instruction.Target, "xml"):
+		return ""
+	case !atStart:
+		return "nothing may come before <?xml, not even an empty line"
+	}
+	return when(instruction.Target != "xml" || !declaration().Match(instruction.Inst), `the declaration must be like <?xml version="1.0"?>`)
 }
 
 func decodeCharset(name string, text io.Reader) (io.Reader, error) {

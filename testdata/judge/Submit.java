@@ -1,10 +1,15 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
@@ -42,14 +47,14 @@ public final class Submit {
           answer.append(" ").append(encode(word));
         }
       } catch (Exception refusal) {
-        answer = new StringBuilder("error " + encode(refusal));
+        answer = new StringBuilder("error " + encode(refusal + " " + refusal.getCause()));
       }
       answers.println(answer);
     }
     System.exit(0);
   }
 
-  private static Iterable<Object> answer(String question, String text) {
+  private static Iterable<Object> answer(String question, String text) throws Exception {
     List<Object> words = new ArrayList<>();
     switch (question) {
       case "read":
@@ -80,8 +85,9 @@ public final class Submit {
   }
 
   /** Takes the file through spark-submit and starts a SparkContext, whose pools are the answer. */
-  private static void start(String file, List<Object> pools) {
+  private static void start(String file, List<Object> pools) throws Exception {
     String[] command = {"--properties-file", file, "--class", "Job", "spark-internal"};
+    launch(command);
     SparkSubmit submit = new SparkSubmit();
     SparkSubmitArguments arguments = submit.parseArguments(command);
     SparkConf conf = submit.prepareSubmitEnvironment(arguments, Option.empty())._3();
@@ -94,6 +100,16 @@ public final class Submit {
       pools.add(pool.name() + " " + pool.schedulingMode() + " " + pool.weight() + " " + pool.minShare());
     }
     context.stop();
+  }
+
+  /** Has the launcher, which bin/spark-submit runs first, build the driver's command line. */
+  private static void launch(String[] command) throws Exception {
+    Class<?> type = Class.forName("org.apache.spark.launcher.SparkSubmitCommandBuilder");
+    Constructor<?> builder = type.getDeclaredConstructor(List.class);
+    Method build = type.getDeclaredMethod("buildCommand", Map.class);
+    builder.setAccessible(true);
+    build.setAccessible(true);
+    build.invoke(builder.newInstance(Arrays.asList(command)), new HashMap<String, String>());
   }
 
   private static String encode(Object text) {

@@ -37,7 +37,10 @@ func startSpark(t *testing.T) *spark {
 	java := exec.CommandContext(t.Context(), lab.Built().Java+"/bin/java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
 		"-XX:-UseContainerSupport", "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED", "-Djava.io.tmpdir="+s.dir,
 		"-cp", s.dir+":"+compile(t, "Submit.java", lab.Built().SparkHome+"/jars/*"), "Submit")
-	java.Dir, java.Env = s.dir, []string{"LC_ALL=C.UTF-8", "MASTER=yarn", "HADOOP_CONF_DIR=" + s.dir, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost"}
+	java.Dir, java.Env = s.dir, []string{
+		"LC_ALL=C.UTF-8", "MASTER=yarn", "HADOOP_CONF_DIR=" + s.dir, "SPARK_HOME=" + lab.Built().SparkHome, "SPARK_SCALA_VERSION=2.12",
+		"SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost",
+	}
 	s.questions, s.answers = must(java.StdinPipe())(t), bufio.NewReader(must(java.StdoutPipe())(t))
 	var log strings.Builder
 	java.Stderr = &log
@@ -85,37 +88,42 @@ func slip(random *rand.Rand, text string, pieces ...string) string {
 var typed = []string{" ", "\t", "\f", "\n", "\r", "\r\n", `\`, "\\\n", "\\\r\n  ", `\\`, `\u00e9`, `\u`, `\n`, "=", ":", "#", "!", `"`, "＝", "\u3000", "\ufeff", "\x01", "-", "0"}
 
 func TestSparkReads(t *testing.T) {
-	s, random := startSpark(t), rand.New(rand.NewPCG(1, 2))
-	t.Run("files", func(t *testing.T) {
-		for _, c := range slices.Concat(lintcases.Whole(t), lintcases.Rules(t)) {
-			for text, slips := c.Text, 0; slips < 30; text, slips = slip(random, text, typed...), slips+1 {
-				words, refusal := s.ask(t, "read", s.write(t, "read.conf", text))
-				entries, err := sparkconf.Parse([]byte(text))
-				got, want := map[string]string{}, map[string]string{}
-				for pair := range slices.Chunk(words, 2) {
-					want[pair[0]] = pair[1]
-				}
-				for _, entry := range entries {
-					got[entry.Key] = entry.Value
-				}
-				// Java makes an empty key of a last line that is one backslash.
-				delete(got, "")
-				delete(want, "")
-				if diff := cmp.Diff(want, got); diff != "" || (err == nil) != (refusal == "") {
-					t.Fatalf("%q: Spark says %q, nmroll %v\n%s", text, refusal, err, diff)
-				}
+	s := startSpark(t)
+	t.Run("files", s.testFiles)
+	t.Run("values", s.testValues)
+}
+
+func (s *spark) testFiles(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, c := range slices.Concat(lintcases.Whole(t), lintcases.Rules(t)) {
+		for text, slips := c.Text, 0; slips < 30; text, slips = slip(random, text, typed...), slips+1 {
+			words, refusal := s.ask(t, "read", s.write(t, "read.conf", text))
+			entries, err := sparkconf.Parse([]byte(text))
+			got, want := map[string]string{}, map[string]string{}
+			for pair := range slices.Chunk(words, 2) {
+				want[pair[0]] = pair[1]
+			}
+			for _, entry := range entries {
+				got[entry.Key] = entry.Value
+			}
+			// Java makes an empty key of a last line that is one backslash.
+			delete(got, "")
+			delete(want, "")
+			if diff := cmp.Diff(want, got); diff != "" || (err == nil) != (refusal == "") {
+				t.Fatalf("%q: Spark says %q, nmroll %v\n%s", text, refusal, err, diff)
 			}
 		}
-	})
+	}
+}
+
+func (s *spark) testValues(t *testing.T) {
 	for question, grammar := range map[string]struct {
 		samples string
 		parse   func(string) (any, error)
 	}{
-		"bool": {"true False yes", func(text string) (any, error) { return sparkconf.ParseBool(text) }},
-		"int":  {"24 -1 2147483647", func(text string) (any, error) { return sparkconf.ParseInt(text, 32) }},
-		"float": {"0.5 1 1e-1 NaN Infinity 0x1p1", func(text string) (any, error) {
-			return sparkconf.ParseFloat(text)
-		}},
+		"bool":  {"true False yes", func(text string) (any, error) { return sparkconf.ParseBool(text) }},
+		"int":   {"24 -1 2147483647", func(text string) (any, error) { return sparkconf.ParseInt(text, 32) }},
+		"float": {"0.5 1 1e-1 NaN Infinity 0x1p1", func(text string) (any, error) { return sparkconf.ParseFloat(text) }},
 		"time": {"60 90s 2MIN 1500ms 1h 3d 5us infinity", func(text string) (any, error) {
 			length, err := sparkconf.ParseTime(text, time.Second)
 			return int64(length / time.Second), err
@@ -164,7 +172,7 @@ func TestSparkStart(t *testing.T) {
 		counts[fmt.Sprintf("refused=%t foretold=%t", refusal != "", foretold)]++
 	}
 	for _, c := range slices.Concat(lintcases.Whole(t), lintcases.Rules(t)) {
-		// These need jars, or a cluster, that the lab lacks. Spark reads a file by any name that it is given.
+		// These need another release, or jars that the lab lacks, or a value from outside the file.
 		if c.Release != "3.5.5" || slices.ContainsFunc([]string{"k8s:", "celeborn", "Rss", "${env:"}, func(part string) bool { return strings.Contains(c.Text, part) }) {
 			continue
 		}

@@ -46,6 +46,7 @@
 - {text: "spark.sql.shuffle.partition true", want: [1 misspelt_key], says: "write spark.sql.shuffle.partitions"}
 - {text: "spark.shuffle.io.maxRetires true", want: [1 misspelt_key], says: "write spark.shuffle.io.maxRetries"}
 - {text: "spark.dynamicAllocation.enabled true\nspark.shuffle.service.enabled true\nspark.dynamicAllocation.maxExecutor 9", want: [3 misspelt_key]}
+- {text: "spark.local.dirs /a", want: [1 misspelt_key], says: "write spark.local.dir"}
 - {text: "spark.num.executors 4", want: [1 no_such_key]}
 - {release: "3.1.3", text: "spark.shuffle.service.name spark3_shuffle", want: [1 newer_key]}
 - {release: "2.4.8", text: "spark.dynamicAllocation.shuffleTracking.enabled false", want: []}
@@ -133,3 +134,5 @@
 - {name: pools.xml, text: "<allocations/>x", want: [1 xml]}
 - {name: pools.xml, text: "<allocations><pool name='a' name='b'/></allocations>", want: [1 xml]}
 - {name: pools.xml, text: "<!DOCTYPE allocations><allocations/>", want: [1 xml]}
+- {name: pools.xml, text: "<?xml versio='1.0'?><allocations/>", want: [1 xml]}
+- {name: pools.xml, text: "<allocations><pools>\n<pool/></pools></allocations>", want: [1 pool_element, 2 pool_name]}
