@@ -42,8 +42,8 @@ var faults = []rule{
 	noOption("spark.executor.extraJavaOptions", "-Dspark", "give each such setting a line of its own"),
 	{"bad_value", spark.ExecutorMemory, func(f file) string {
 		size, err := spark.ParseSize(f.Get(spark.ExecutorMemory), 1)
-		return when(err == nil && size < 450*spark.MiB && !f.IsSet("spark.testing") && !f.IsSet("spark.testing.reservedMemory"),
-			wontStart+"it needs 450m or more, and takes a bare number for bytes; write a size such as 4g")
+		return when(err == nil && size < spark.LeastHeapMB*spark.MiB && !f.IsSet("spark.testing") && !f.IsSet("spark.testing.reservedMemory"),
+			wontStart+"it needs %dm or more, and takes a bare number for bytes; write a size such as 4g", spark.LeastHeapMB)
 	}},
 	{"bounds", spark.ExecutorCores, func(f file) string {
 		return when(f.IsSet(spark.ExecutorCores) && !f.IsLocal() && f.Int(spark.ExecutorCores) < f.Int(spark.TaskCPUs),

@@ -41,14 +41,10 @@ func writeLintFindings(out *strings.Builder, file, label string, findings []spar
 
 // LintJSON writes the reports as one JSON document.
 func LintJSON(w io.Writer, reports []sparklint.Report) error {
-	text, err := indented(struct {
+	return writeIndented(w, struct {
 		Version int                `json:"version"`
 		Files   []sparklint.Report `json:"files"`
-	}{jsonVersion, cleanReports(reports)}, "")
-	if err == nil {
-		_, err = fmt.Fprintln(w, text)
-	}
-	return err
+	}{jsonVersion, cleanReports(reports)})
 }
 
 func cleanReports(reports []sparklint.Report) []sparklint.Report {
