@@ -69,8 +69,8 @@ func (l *Log) choose(paths []string, attempt string) error {
 	pieces := parsePieces(paths)
 	applications := distinct(pieces, func(p piece) string { return p.application })
 	if len(applications) > 1 {
-		return fmt.Errorf("it holds the logs of %d applications, such as %s and %s; name the file or the %s folder of one",
-			len(applications), applications[0], applications[1], rollingFolder)
+		return fmt.Errorf("it is not one application's log, as it holds both %s and %s (%d names in all); name one application's file or %s folder",
+			applications[0], applications[1], len(applications), rollingFolder)
 	} else if len(applications) == 0 {
 		return errors.New("it holds no event log; name one application's file or folder under spark.eventLog.dir")
 	}

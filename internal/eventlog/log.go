@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -33,7 +32,7 @@ func Open(path, attempt string) (*Log, error) {
 	path = strings.TrimPrefix(path, "file://")
 	file, err := os.Open(path)
 	if err != nil && strings.Contains(path, "://") {
-		return nil, errors.New("nmroll reads a log from a local path or a History Server; copy it here first, as with `hdfs dfs -get`, or use --history URL APP_ID")
+		return nil, errors.New("a log is read from a local path or a History Server; copy it here first, as with `hdfs dfs -get`, or use --history URL APP_ID")
 	} else if err != nil {
 		return nil, err
 	}
@@ -88,11 +87,11 @@ func (l *Log) note(format string, args ...any) {
 // Events reads the log, once. An error is the last thing that it yields.
 func (l *Log) Events() iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		var cut string
+		cut := false
 		for i, path := range l.paths {
 			err := l.read(path, yield)
 			if errors.Is(err, io.ErrUnexpectedEOF) {
-				cut = path
+				cut = true
 				if later := len(l.paths) - 1 - i; later > 0 {
 					l.note("%s is cut short, so the files after it (%d) were left out; copy the log again.", path, later)
 					return
@@ -107,7 +106,9 @@ func (l *Log) Events() iter.Seq2[Event, error] {
 		switch {
 		case l.inProgress && !l.ended:
 			l.note("The log is in progress: the application still runs, or its driver was killed. It was read up to its last whole event.")
-		case cut != "" || !l.ended:
+		case l.files == nil && strings.HasPrefix(l.paths[0], "events_") && !l.ended:
+			l.note("This is only one file of a rolling log; name its folder to read them all.")
+		case cut || !l.ended:
 			l.note("The log is cut short. It was read up to its last whole event.")
 		}
 	}
@@ -121,13 +122,12 @@ func (l *Log) read(path string, yield func(Event, error) bool) (err error) {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		defer file.Close()
-		name = strings.TrimSuffix(name, "/") + string(filepath.Separator) + path
+		name = strings.TrimSuffix(name, "/") + "/" + path
 	}
 	plain, err := decompress(file)
-	if err != nil {
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			return explain(err, name, lines{}, path == l.paths[0])
-		}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return explain(err, name, lines{}, path == l.paths[0])
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	defer plain.Close()

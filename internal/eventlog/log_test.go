@@ -194,6 +194,9 @@ func TestNotesSayWhatIsLeftOut(t *testing.T) {
 			t.Errorf("want %q and %d events; got %q, %d events and error %v", note, len(whole), notes, len(events), err)
 		}
 	}
+	if _, notes, err := read(folder{"events_1_" + app: head}.write(t)+"/events_1_"+app, ""); err != nil || !strings.Contains(notes, "name its folder") {
+		t.Errorf("for one file of a rolling log: notes %q, error %v", notes, err)
+	}
 }
 
 func TestTheLastAttemptIsReadUnlessOneIsNamed(t *testing.T) {
@@ -222,7 +225,7 @@ func TestBadInputGetsTheCauseAndTheFix(t *testing.T) {
 		{files: folder{"zeros": strings.Repeat("\x00", 1<<20)}, want: "zeros does not start with"},
 		{files: folder{"a.gz": "\x1f\x8b\x08"}, want: "a.gz does not start with"},
 		{files: folder{}, want: "holds no event log"},
-		{files: folder{app: head, "application_1700000000000_0002": head, "eventlog_v2_local-1/events_1_local-1": head}, want: "the logs of 3 applications"},
+		{files: folder{app: head, "application_1700000000000_0002": head, "eventlog_v2_local-1/events_1_local-1": head}, want: "(3 names in all); name one application's"},
 		{files: folder{rolling + "events_1_" + app: head, rolling + "events_3_" + app: tail}, want: "events_2_ of this rolling log is missing"},
 		{files: folder{"events_2_" + app: tail}, open: "events_2_" + app, want: "events_1_ of this rolling log is missing"},
 		{files: folder{"appstatus_" + app: ""}, want: "holds no events_ file"},
