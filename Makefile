@@ -1,5 +1,5 @@
 LAB_NODES ?= 3
-BENCH ?= start drift link upload odd rollout outage rollout2 outage2 scale
+BENCH ?= start timeline drift link upload odd rollout outage rollout2 outage2 scale
 
 # `./...` leaves testdata out, so its packages are named.
 LAB_PACKAGES = $(patsubst %,./%/...,$(wildcard testdata/lab testdata/e2e testdata/judge))

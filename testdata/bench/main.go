@@ -32,6 +32,7 @@ type part struct {
 
 var parts = []part{
 	{name: "start", title: "Starting the program", alone: startUp},
+	{name: "timeline", title: "Reading a large event log", alone: timeline},
 	{name: "drift", title: "Looking at a fleet that is in sync", onFleet: drift},
 	{name: "link", title: "Drift over a 50 ms round trip", onFleet: roundTrips},
 	{name: "upload", title: "Uploading the jar over a 50 ms round trip", onFleet: upload},
