@@ -83,11 +83,12 @@ func (d *draft) addRetries() {
 	}
 	outage := stopLimit + cmp.Or(d.given.MaxOutage, DefaultMaxOutage)
 	// Spark may fail a retry without connecting, if another task has just failed; hence two to spare.
-	retries := (outage+retryWait-1)/retryWait + 2
-	d.set(sparkconf.FetchRetries, int(retries), fmt.Sprintf("Fetches keep trying for %.0f s, which outlasts a NodeManager's restart; the default gives up after 15 s.", (retries*retryWait).Seconds()))
+	retries := int((outage+retryWait-1)/retryWait) + 2
+	span := time.Duration(retries) * retryWait
+	d.set(sparkconf.FetchRetries, retries, fmt.Sprintf("Fetches keep trying for %.0f s, which outlasts a NodeManager's restart; the default gives up after 15 s.", span.Seconds()))
 	d.set(sparkconf.FetchRetryWait, retryWait, "The pause between those tries, short so that a quick restart costs little.")
 	if d.conf.AtLeast("2.3.0") {
-		d.set("spark.shuffle.registration.maxAttempts", int(retries+1), "An executor that starts during a restart waits as long to register with the service.")
+		d.set("spark.shuffle.registration.maxAttempts", retries+1, "An executor that starts during a restart waits as long to register with the service.")
 	}
 }
 
