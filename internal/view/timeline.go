@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -45,18 +44,25 @@ func Timeline(w io.Writer, report timeline.Report) error {
 }
 
 func (r sparkRun) writeReplays(out *strings.Builder) {
-	out.WriteString("\n")
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "  Replayed (estimates)\tExecutor-hours\tWaiting\tRun\tAdded")
+	// The widest label that leaves the figures their room in 80 columns. A longer one goes on below.
+	const heading, widest = "Replayed (estimates)", 38
+	width := len(heading)
+	for _, alternative := range r.Alternatives {
+		width = min(max(width, len(alternative.Label)), widest)
+	}
+	fmt.Fprintf(out, "\n  %-*s %16s %7s %7s %6s\n", width, heading, "Executor-hours", "Waiting", "Run", "Added")
 	for _, replay := range r.Replays() {
 		sign := " "
 		if replay.Recommended {
 			sign = "*"
 		}
-		fmt.Fprintf(table, "%s %s\t%s\t%s\t%s\t%d\n", sign, replay.Label, strings.TrimSpace(replay.Hours+" "+replay.Change),
+		label := strings.Split(ansi.Wordwrap(replay.Label, width, ""), "\n")
+		fmt.Fprintf(out, "%s %-*s %8s %7s %7s %7s %6d\n", sign, width, label[0], replay.Change, replay.Hours,
 			lasting(replay.WaitingSeconds), lasting(replay.Seconds), replay.ExecutorsAdded)
+		for _, more := range label[1:] {
+			fmt.Fprintf(out, "    %s\n", more)
+		}
 	}
-	_ = table.Flush()
 	fmt.Fprintf(out, "\n* Recommended (an estimate): %s\n", r.Recommendation.Summary)
 	if lines := r.Lines(); lines != "" {
 		out.WriteString("\n" + lines)

@@ -39,6 +39,7 @@ func shortRun() timeline.Report {
 		Alternatives: []timeline.Alternative{
 			{Label: "as it ran", ExecutorSeconds: 180, WaitingSeconds: 20, Seconds: 65, ExecutorsAdded: 4},
 			{Label: "idle timeout 5s", ExecutorSeconds: 135, WaitingSeconds: 21, Seconds: 66, ExecutorsAdded: 5, Recommended: true},
+			{Label: "dynamic allocation, idle timeout 120s, max 10000", ExecutorSeconds: 1800, WaitingSeconds: 3599, Seconds: 86000, ExecutorsAdded: 120733},
 		},
 		Recommendation: &timeline.Recommendation{
 			Estimate: true, Summary: "The advice.", Settings: []timeline.Setting{{Key: "spark.dynamicAllocation.executorIdleTimeout", Value: "5s"}},
