@@ -32,7 +32,9 @@ type devToolsMessage struct {
 }
 
 func openBrowser(t *testing.T) *browser {
-	chromium := exec.Command("chromium", "--headless", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir(), "--window-size=1200,900",
+	// Not t.TempDir, which fails if one of Chromium's children still writes there. It goes with the lab.
+	home := must(os.MkdirTemp("", "chromium"))(t)
+	chromium := exec.CommandContext(t.Context(), "chromium", "--headless", "--remote-debugging-pipe", "--user-data-dir="+home, "--window-size=1200,900",
 		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync")
 	if os.Geteuid() == 0 {
 		chromium.Args = append(chromium.Args, "--no-sandbox")
@@ -41,13 +43,10 @@ func openBrowser(t *testing.T) *browser {
 	check(t, err)
 	answers, out, err := os.Pipe()
 	check(t, err)
-	chromium.ExtraFiles, chromium.Env = []*os.File{in, out}, append(os.Environ(), "HOME="+t.TempDir())
+	chromium.ExtraFiles, chromium.Env = []*os.File{in, out}, append(os.Environ(), "HOME="+home)
 	check(t, chromium.Start())
 	_, _ = in.Close(), out.Close()
-	t.Cleanup(func() {
-		_ = commands.Close() // which ends it
-		_, _ = chromium.Wait(), answers.Close()
-	})
+	t.Cleanup(func() { _, _, _ = chromium.Wait(), commands.Close(), answers.Close() })
 	check(t, answers.SetReadDeadline(time.Now().Add(2*time.Minute)))
 
 	b := &browser{t: t, commands: commands, answers: bufio.NewReader(answers)}
