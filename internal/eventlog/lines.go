@@ -27,8 +27,8 @@ var (
 // lines reads one file's events, a line each.
 type lines struct {
 	in     *bufio.Reader
-	number int // of the line that next read last
-	whole  int // how many events there were so far, of any kind
+	number int  // of the line that next read last
+	found  bool // whether any line so far gave an event
 }
 
 // next returns a nil event for a line that is of no interest, io.EOF at the end, and io.ErrUnexpectedEOF at a cut.
@@ -61,7 +61,7 @@ func (l *lines) next() (Event, error) {
 	if kind == "" || !bytes.HasSuffix(bytes.TrimSpace(line), []byte("}")) || isTorn(event) {
 		return nil, l.broken()
 	}
-	l.whole++
+	l.found = l.found || event != nil
 	return event, nil
 }
 

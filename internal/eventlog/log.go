@@ -150,7 +150,7 @@ func (l *Log) read(path string, yield func(Event, error) bool) (err error) {
 func explain(err error, name string, in lines, first bool) error {
 	atEnd := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	switch {
-	case first && in.whole == 0 && (atEnd || errors.Is(err, errNoEvent)):
+	case first && !in.found && (atEnd || errors.Is(err, errNoEvent)):
 		return fmt.Errorf("%s does not start with a whole Spark event; name what Spark wrote under spark.eventLog.dir (not the driver's output) or, "+
 			"if the application has only just started, wait", name)
 	case atEnd:

@@ -222,6 +222,7 @@ func TestBadInputGetsTheCauseAndTheFix(t *testing.T) {
 	}{
 		{files: folder{"driver.log": "25/01/01 INFO SparkContext: Running\nmore\n"}, want: "driver.log does not start with a whole Spark event"},
 		{files: folder{"apps.json": `[{"id":"a"}]`}, want: "apps.json does not start with"},
+		{files: folder{"audit": `{"Event":"login"}` + "\n"}, want: "audit does not start with"},
 		{files: folder{"zeros": strings.Repeat("\x00", 1<<20)}, want: "zeros does not start with"},
 		{files: folder{"a.gz": "\x1f\x8b\x08"}, want: "a.gz does not start with"},
 		{files: folder{}, want: "holds no event log"},
