@@ -50,11 +50,15 @@ func decode(data []byte) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
+	if src.charset == unicode.UTF8 && utf8.Valid(data) {
+		src.text = string(data[src.bom:])
+		return src, nil
+	}
 	text, err := src.charset.NewDecoder().Bytes(data[src.bom:])
 	if err != nil {
 		return source{}, fmt.Errorf("decode as %v: %w", src.charset, err)
 	}
-	if src.charset == unicode.UTF8 && !utf8.Valid(data) {
+	if src.charset == unicode.UTF8 {
 		line := lineAt(string(text), bytes.IndexRune(text, utf8.RuneError))
 		return source{}, &Error{line, `the text is not UTF-8; save it as UTF-8, or declare its encoding, as in <?xml version="1.0" encoding="GBK"?>`}
 	}

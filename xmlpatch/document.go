@@ -134,24 +134,25 @@ func (s span) selfClosing() bool { return s.contentEnd == s.end }
 
 // locate pairs etree's elements, which carry no positions, with the tokens of the same text.
 func (d *Document) locate() map[*etree.Element]span {
-	spans, decoder := map[*etree.Element]span{}, d.decoder()
-	nextTag := func() (from, to int) {
+	spans, at := make(map[*etree.Element]span, 3*len(d.entries)), 0
+	next := func(wanted tokenKind) (from, to int) {
 		for {
-			from = int(decoder.InputOffset())
-			switch token, _ := decoder.RawToken(); token.(type) {
-			case xml.StartElement, xml.EndElement, nil:
-				return from, int(decoder.InputOffset())
+			kind, written := firstToken(d.text[at:])
+			if at += len(written); kind == wanted || written == "" {
+				return at - len(written), at
 			}
 		}
 	}
 	var visit func(*etree.Element)
 	visit = func(element *etree.Element) {
 		var s span
-		s.start, s.content = nextTag()
+		s.start, s.content = next(startTag)
 		for child := range element.ChildElementsSeq() {
 			visit(child)
 		}
-		s.contentEnd, s.end = nextTag()
+		if s.contentEnd, s.end = at, at; !strings.HasSuffix(d.text[s.start:s.content], "/>") {
+			s.contentEnd, s.end = next(endTag)
+		}
 		spans[element] = s
 	}
 	visit(d.root)

@@ -54,7 +54,7 @@ func (d *Document) splicesFor(edits []Edit) (splices []splice) {
 		case edit.last || !defined || entry.inEntity() && entry.Value != edit.value:
 			added = append(added, edit)
 		case entry.Value != edit.value:
-			splices = append(splices, d.newValue(entry, edit.value))
+			splices = append(splices, d.newValue(*entry, edit.value))
 		}
 	}
 	if len(added) > 0 {
@@ -82,7 +82,7 @@ func (d *Document) verify(edited *Document, edits []Edit) error {
 }
 
 func (d *Document) values() map[string]string {
-	values := map[string]string{}
+	values := make(map[string]string, len(d.entries))
 	for name, entry := range d.governing() {
 		if entry.HasValue {
 			values[name] = entry.Value

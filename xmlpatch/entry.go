@@ -43,12 +43,12 @@ func textOf(element *etree.Element) string {
 
 // governing returns the definition of each property that decides it within this
 // file: the first that is final, or else the last that has a value.
-func (d *Document) governing() map[string]Entry {
-	found := make(map[string]Entry, len(d.entries))
-	for _, entry := range d.entries {
+func (d *Document) governing() map[string]*Entry {
+	found := make(map[string]*Entry, len(d.entries))
+	for i, entry := range d.entries {
 		earlier := found[entry.Name]
-		if entry.Href == "" && !earlier.Final && (entry.HasValue || entry.Final || !earlier.HasValue) {
-			found[entry.Name] = entry
+		if entry.Href == "" && (earlier == nil || !earlier.Final && (entry.HasValue || entry.Final || !earlier.HasValue)) {
+			found[entry.Name] = &d.entries[i]
 		}
 	}
 	return found

@@ -16,6 +16,7 @@ const xmlSpace = " \t\r\n"
 var (
 	spacedAttributes  = regexp.MustCompile(`^<[^\s"'=]+(?:\s+[^\s"'=]+\s*=\s*` + literal + `)*\s*/?>$`)
 	spacedInstruction = regexp.MustCompile(`^<\?[\pL\pN_.:-]+(?:\s|\?>)`)
+	leadingName       = regexp.MustCompile(`^[\pL\pN_.:-]*`)
 	doctypeStart      = regexp.MustCompile(`^<!DOCTYPE\s+[\pL_]`)
 )
 
@@ -67,38 +68,42 @@ func (d *Document) checkWellFormed(tree *etree.Document) error {
 
 // checkSpelling looks at what only the text shows.
 func (d *Document) checkSpelling() error {
-	decoder, prologue, depth := d.decoder(), true, 0
-	for {
-		from := int(decoder.InputOffset())
-		token, _ := decoder.RawToken() // etree has read the same text without error
-		written, cause := d.text[from:decoder.InputOffset()], ""
-		switch token := token.(type) {
-		case nil:
-			return nil
-		case xml.EndElement:
+	prologue, depth := true, 0
+	for at := 0; at < len(d.text); {
+		kind, written := firstToken(d.text[at:])
+		var cause string
+		switch kind {
+		case endTag:
 			depth--
-		case xml.CharData:
+		case characters:
 			if depth == 0 && strings.Trim(written, xmlSpace) != "" {
 				cause = fmt.Sprintf("a reference or CDATA stands outside <%s>; delete it", d.root.Tag)
 			}
-		case xml.StartElement:
-			if prologue, depth = false, depth+1; len(token.Attr) > 1 && !spacedAttributes.MatchString(written) {
-				cause = fmt.Sprintf("the attributes of <%s> need a space between them", token.Name.Local)
+		case startTag:
+			if prologue = false; !strings.HasSuffix(written, "/>") {
+				depth++
 			}
-		case xml.ProcInst:
+			if strings.Contains(written, "=") && !spacedAttributes.MatchString(written) {
+				name := leadingName.FindString(written[1:])
+				cause = fmt.Sprintf("the attributes of <%s> need a space between them", name[strings.Index(name, ":")+1:])
+			}
+		case instruction:
 			if !spacedInstruction.MatchString(written) {
-				cause = fmt.Sprintf("<?%s needs a space after its name", token.Target)
+				cause = fmt.Sprintf("<?%s needs a space after its name", leadingName.FindString(written[2:]))
 			}
-		case xml.Directive:
+		case directive:
 			if !prologue || !doctypeStart.MatchString(written) {
 				cause = "<! must open a comment, CDATA, or one DOCTYPE before the root; a comment is <!-- -->"
 			}
 			prologue = false
+		case comment:
 		}
 		if cause != "" {
-			return &Error{lineAt(d.text, from), cause}
+			return &Error{lineAt(d.text, at), cause}
 		}
+		at += len(written)
 	}
+	return nil
 }
 
 func isControl(r rune) bool { return r < ' ' && !strings.ContainsRune(xmlSpace, r) }
@@ -151,8 +156,8 @@ func (d *Document) checkElement(element *etree.Element) error {
 }
 
 func isDeclaration(token etree.Token) bool {
-	instruction, ok := token.(*etree.ProcInst)
-	return ok && strings.EqualFold(instruction.Target, "xml")
+	found, ok := token.(*etree.ProcInst)
+	return ok && strings.EqualFold(found.Target, "xml")
 }
 
 func nameFault(element *etree.Element) string {
