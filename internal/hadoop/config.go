@@ -27,13 +27,11 @@ type Config struct {
 	overlay string
 }
 
-// setting is a key's unexpanded value, and the definition that decided it.
+// setting is a key's unexpanded value, and the definition that decided it. It is small, as every load makes one for each key.
 type setting struct {
-	value    string
-	defined  bool
-	file     string // empty for a default
-	included bool
-	entry    xmlpatch.Entry
+	value, file              string // file is empty for a default
+	defined, included, final bool
+	entry                    *xmlpatch.Entry
 }
 
 // Site returns the path of yarn-site.xml, which may not exist.

@@ -32,10 +32,10 @@ func (r *reading) entries(entries []xmlpatch.Entry, included bool) {
 		r.fail(fmt.Errorf("%s: over %d properties, with those of includes; include each file once", r.name, maxEntries))
 		return
 	}
-	for _, entry := range entries {
+	for i, entry := range entries {
 		if entry.Href == "" {
 			if r.missed || !r.inFallback {
-				r.define(r.name, included, entry)
+				r.define(r.name, included, &entries[i])
 			}
 		} else if err := r.include(entry); err != nil && r.err == nil {
 			r.fail(fmt.Errorf("%s: line %d: the include %q %w", r.name, entry.Line(), entry.Href, err))

@@ -33,7 +33,7 @@ type loader struct {
 }
 
 func (c Config) load() (*Config, error) {
-	c.settings = map[string]setting{}
+	c.settings = make(map[string]setting, len(c.settings))
 	l := loader{Config: &c}
 	l.defaults(map[string]string{"hadoop.tmp.dir": "/tmp/hadoop-${user.name}"})
 	l.resource("core-site.xml")
@@ -80,7 +80,7 @@ func yarnDefaults() map[string]string {
 
 func (l *loader) defaults(values map[string]string) {
 	for key, value := range values {
-		l.define("", false, xmlpatch.Entry{Name: key, Value: value, HasValue: true})
+		l.define("", false, &xmlpatch.Entry{Name: key, Value: value, HasValue: true})
 	}
 }
 
@@ -127,15 +127,15 @@ func (c *Config) parser(file string, included bool) xmlpatch.Parser {
 	}}
 }
 
-func (l *loader) define(file string, included bool, entry xmlpatch.Entry) {
+func (l *loader) define(file string, included bool, entry *xmlpatch.Entry) {
 	s := l.settings[entry.Name]
-	if s.entry.Final || !entry.HasValue && !entry.Final {
+	if s.final || !entry.HasValue && !entry.Final {
 		return
 	}
 	if entry.HasValue {
 		s.value, s.defined = entry.Value, true
 	}
-	s.file, s.included, s.entry = file, included, entry
+	s.file, s.included, s.final, s.entry = file, included, entry.Final, entry
 	l.settings[entry.Name] = s
 }
 

@@ -96,7 +96,7 @@ func (c *Config) obstacle(g goal, edited *Config) error {
 		return fmt.Errorf("%s: %s must not be set, and yarn-site.xml cannot unset it; delete it there", edited.where(g.key), g.key)
 	case winner.file == c.target() && !winner.included:
 		return fmt.Errorf("%s: Hadoop would expand %q in %s; use a value without ${", c.target(), g.value, g.key)
-	case winner.entry.Final:
+	case winner.final:
 		return fmt.Errorf("%s: %s is final, so %s cannot change it; delete <final>, or set it there to %q", c.where(g.key), g.key, path.Base(c.target()), g.value)
 	default:
 		return fmt.Errorf("%s: %s overrides yarn-site.xml; delete it there, or set it to %q", c.where(g.key), g.key, g.value)

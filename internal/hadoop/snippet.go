@@ -1,7 +1,7 @@
 package hadoop
 
 import (
-	"maps"
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -32,22 +32,30 @@ func SnippetOf(file string, before, after []byte) Snippet {
 		return snippet
 	}
 	old, _ := propertiesIn(before)
-	both := maps.Clone(now)
-	maps.Copy(both, old)
-	for _, name := range slices.Sorted(maps.Keys(both)) {
-		if now[name] != old[name] {
-			snippet.Properties = append(snippet.Properties, Property{name, now[name]})
+	for name, value := range now {
+		if value != old[name] {
+			snippet.Properties = append(snippet.Properties, Property{name, value})
 		}
 	}
+	for name, value := range old {
+		if _, stays := now[name]; !stays && value != "" {
+			snippet.Properties = append(snippet.Properties, Property{Name: name})
+		}
+	}
+	slices.SortFunc(snippet.Properties, func(a, b Property) int { return strings.Compare(a.Name, b.Name) })
 	return snippet
 }
 
 func propertiesIn(data []byte) (values map[string]string, isXML bool) {
+	// In any charset, only a byte order mark and space can come before the first tag.
+	if !bytes.HasPrefix(bytes.TrimLeft(data, "\ufeff\ufffd\x00 \t\r\n"), []byte("<")) {
+		return nil, false
+	}
 	document, err := xmlpatch.Parse(data)
 	if err != nil {
 		return nil, false
 	}
-	values = map[string]string{}
+	values = make(map[string]string, len(document.Entries()))
 	for _, entry := range document.Entries() {
 		if entry.HasValue {
 			values[entry.Name] = entry.Value

@@ -71,7 +71,7 @@ func IsPackageDefault(path string) bool {
 
 // packageDefaults returns what the init script would hand to the launcher, and the files that it would take that from.
 func (in Install) packageDefaults(disk Disk) (map[string]string, []envpatch.Sourced) {
-	result, err := in.sandbox(disk).Run(". "+sharedDefaults+"; . "+ownDefaults, nil)
+	result, err := run(in.sandbox(disk), ". "+sharedDefaults+"; . "+ownDefaults, nil)
 	if err != nil || result.Guessed {
 		return nil, nil
 	}
