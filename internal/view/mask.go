@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const masked = "***"
@@ -28,7 +29,19 @@ var (
 	}
 )
 
+// verdicts spare the patterns, since the nodes' files have the same names.
+var verdicts sync.Map
+
 func isSecret(name string) bool {
+	verdict, known := verdicts.Load(name)
+	if !known {
+		verdict = soundsSecret(name)
+		verdicts.Store(strings.Clone(name), verdict)
+	}
+	return verdict.(bool)
+}
+
+func soundsSecret(name string) bool {
 	name = strings.ToLower(strings.TrimSpace(name))
 	return secretWord.MatchString(strings.TrimLeft(strings.TrimPrefix(name, "-d"), "-")) && !aboutSecret.MatchString(name) ||
 		sensitiveToHadoop.MatchString(name)

@@ -74,6 +74,9 @@ func nameLength(text string) int {
 
 // separator is the length of what parts a name from its value, or zero if it is given none.
 func separator(name, rest string, first bool) int {
+	if !startsWithAny(rest, "+=:\"'\\ \t") {
+		return 0
+	}
 	if found := assigns.FindString(rest); found != "" {
 		return len(found)
 	}

@@ -55,6 +55,14 @@ type tag struct {
 // nextTag has no name if there is none. Comments do not nest, so within one, the start of another is text.
 func (x *xmlScan) nextTag(within span, commented bool) tag {
 	rest := x.text[within.from:within.to]
+	// Nearly every tag is a bare one, and markup's cost grows with the text that follows.
+	before, after, _ := strings.Cut(rest, "<")
+	for _, name := range []string{"property", "name", "value"} {
+		unslashed, closing := strings.CutPrefix(after, "/")
+		if end, is := strings.CutPrefix(unslashed, name); is && strings.HasPrefix(end, ">") {
+			return tag{span: span{within.from + len(before), within.to - len(end) + 1}, name: name, closing: closing}
+		}
+	}
 	match := markup.FindStringSubmatchIndex(rest)
 	if match == nil {
 		return tag{span: span{within.to, within.to}}
