@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,15 +28,10 @@ const (
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
-// softMemoryLimit has the collector work harder before a large fleet's garbage doubles the heap.
-const softMemoryLimit = 208 << 20
-
 func main() {
 	// A reader that goes away, as in `nmroll apply --yes | head`, must not end a run halfway.
 	signal.Ignore(syscall.SIGPIPE)
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
-	}
+	limitMemory()
 	os.Exit(run())
 }
 
