@@ -4,7 +4,7 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"encoding/pem"
 	"fmt"
 	"math/rand/v2"
@@ -36,8 +36,8 @@ type desk struct {
 func newDesk(dir string, s *server, m *model) desk {
 	d := desk{dir, s, m}
 	write(d.path("key"), string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(s.userKey, "")))))
-	write(d.path("ssh_config"), fmt.Sprintf("Host 127.*\n Port %d\n User yarn\n IdentityFile %q\n IdentitiesOnly yes\n UserKnownHostsFile %q\nHost *\n Include /etc/ssh/ssh_config\n",
-		s.port, d.path("key"), d.path("known_hosts")))
+	write(d.path("ssh_config"), fmt.Sprintf("Host 127.*\n Port %d\n User yarn\n IdentityFile %q\n IdentitiesOnly yes\n UserKnownHostsFile %q\n ProxyCommand %s\nHost *\n Include /etc/ssh/ssh_config\n",
+		s.port, d.path("key"), d.path("known_hosts"), cmp.Or(*proxy, "none")))
 	return d
 }
 
@@ -74,28 +74,20 @@ func (d desk) run(c command, hosts []string) usage {
 		check(os.RemoveAll(cache))
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command("sh", append([]string{"-c", fmt.Sprintf(`ulimit -n %d && exec "$@"`, maxFiles), "sh", *binary}, c.args...)...)
+	cmd := exec.Command("sh", append([]string{"-c", fmt.Sprintf(`ulimit -n %d && exec "$@"`, maxFiles), "sh", *binary}, strings.Fields(c.args)...)...)
 	cmd.Env = append(os.Environ(), "NMROLL_SSH_CONFIG="+d.path("ssh_config"), "XDG_CACHE_HOME="+cache, "SSH_AUTH_SOCK=")
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = d.dir, &stdout, &stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	if c.status == "" {
+		terminal := sayingNo()
+		defer func() { _ = terminal.Close() }()
+		cmd.Stdin, cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty = terminal, true, true
+	}
 	check(cmd.Start())
 	used := measure(cmd.Process.Pid)
 	exit := cmd.Wait()
-
-	var document struct{ Nodes []json.RawMessage }
-	if err := json.Unmarshal(stdout.Bytes(), &document); err != nil || len(document.Nodes) != len(hosts) {
-		scope.Fatalf("nmroll %s on %d nodes: %v\n%.2000s\n%.2000s", c.args[0], len(hosts), exit, &stdout, &stderr)
+	if err := c.verify(stdout.Bytes(), exit, hosts); err != nil {
+		scope.Fatalf("nmroll %s on %d nodes: %v\n%.2000s\n%.2000s", c.name, len(hosts), err, &stdout, &stderr)
 	}
-	for i, text := range document.Nodes {
-		var n struct{ Host, Status string }
-		want := c.status
-		if isDead(hosts[i]) {
-			want = "unreachable"
-		}
-		if check(json.Unmarshal(text, &n)); n.Host != hosts[i] || n.Status != want {
-			scope.Fatalf("nmroll %s: want %s %s, got %.2000s", c.args[0], hosts[i], want, text)
-		}
-	}
-	check(exit)
 	return used
 }
 

@@ -24,36 +24,33 @@ import (
 
 var (
 	sizes      = flag.String("nodes", "1000,10000", "the fleets' sizes, up to 10000")
-	only       = flag.String("commands", "plan,apply,drift", "the commands to time")
+	only       = flag.String("commands", "plan,apply,drift", "the commands to time, of plan, apply, drift, again (a second drift), history and rollback (its plan)")
 	binary     = flag.String("nmroll", "", "the program to time; by default it is built")
 	knownHosts = flag.String("known-hosts", "hashed", "plain, hashed, or shuffled: hashed, and not in the inventory's order")
 	jarMB      = flag.Int("jar-mb", 0, "how much to pad the jar")
 	siteKB     = flag.Int("site-kb", 16, "the size of yarn-site.xml")
 	differ     = flag.Bool("differ", false, "give each node a yarn-site.xml of its own")
 	dead       = flag.Int("dead", 0, "the percentage of nodes that accept a connection and then say nothing")
+	slow       = flag.Int("slow", 0, "the percentage of nodes at a round trip of "+slowTrip.String())
+	proxy      = flag.String("proxy-command", "", "a ProxyCommand for every node, such as 'nc %h %p'")
 )
 
-// command is one run of nmroll, and the status in which it must leave every node.
-type command struct {
-	name   string
-	args   []string
-	status string
-	// again keeps the cache that the command before it left. Otherwise every node is new to nmroll.
-	again bool
-}
-
-// In this order, plan has a change for every node, and drift finds them all in sync.
-var commands = []command{
-	{"plan", []string{"plan", "--json"}, "drifted", false},
-	{"apply", []string{"apply", "--yes", "--json"}, "applied", false},
-	{"drift", []string{"drift", "--json"}, "in_sync", false},
-	{"drift, again", []string{"drift", "--json"}, "in_sync", true},
+// suite is what runs when no flag describes a fleet.
+var suite = []string{
+	"-nodes 1000,10000",
+	"-nodes 1000 -commands again,history,rollback",
+	"-nodes 1000 -commands plan,drift -differ",
+	"-nodes 1000 -commands drift -dead 5",
+	"-nodes 1000 -commands drift -slow 5",
+	"-nodes 20 -commands plan,drift -site-kb 5000",
+	"-nodes 20 -commands plan,drift -site-kb 5000 -differ",
 }
 
 func main() {
 	standin.Main()
 	log.SetFlags(0)
 	flag.Parse()
+	wholeSuite := flag.NFlag() == 0 || flag.NFlag() == 1 && *binary != ""
 	defer scope.close()
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
@@ -66,34 +63,51 @@ func main() {
 		}
 	}
 	*binary = must(filepath.Abs(*binary))
+	if !wholeSuite {
+		timeFleet(dir)
+		return
+	}
+	for _, flags := range suite {
+		cmd := exec.Command(must(os.Executable()), append(strings.Fields(flags), "-nmroll", *binary)...)
+		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+		check(cmd.Run())
+	}
+}
+
+func timeFleet(dir string) {
 	model := startModel(dir)
 	server := serve(model.bootID)
 	desk := newDesk(dir, server, model)
-
-	fmt.Printf("Stand-in nodes; ulimit -n %d; %s known_hosts; yarn-site.xml of %d KB; jar of %.1f MB\n\n", maxFiles, *knownHosts, *siteKB, float64(model.jarSize)/1e6)
-	fmt.Println("| Command | Nodes | Time | Ratio | nmroll's CPU | Ratio | `ssh -G`'s CPU | Peak RSS | Descriptors |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+	table := newTable(model)
+	left := strings.Split(*only, ",")
+	tapes := map[string]*tape{}
 	for _, c := range commands {
-		tape := &tape{model: model, answers: map[string][]*answer{}}
-		server.use(tape.record)
+		if len(left) == 0 {
+			break
+		}
+		tapes[c.key] = &tape{model: model, answers: map[string][]*answer{}}
+		server.use(tapes[c.key].record)
 		desk.run(c, []string{modelName})
-		if !slices.Contains(strings.Split(*only, ","), c.args[0]) {
+		at := slices.Index(left, c.key)
+		if at < 0 {
 			continue
 		}
-		var first usage
+		left = slices.Delete(left, at, at+1)
 		for size := range strings.SplitSeq(*sizes, ",") {
 			hosts := names(must(strconv.Atoi(size)))
-			server.use(newPlayer(tape, hosts, server).play)
-			used := desk.run(c, hosts)
-			if c.status == "applied" {
+			if c.again {
+				server.use(newPlayer(tapes[firstDrift.key], hosts, server).play)
+				desk.run(firstDrift, hosts)
+			}
+			server.use(newPlayer(tapes[c.key], hosts, server).play)
+			table.add(c, len(hosts), desk.run(c, hosts))
+			if c.key == "apply" {
 				server.requireUploads(hosts, model.jarSize)
 			}
-			if first.time == 0 {
-				first = used
-			}
-			fmt.Printf("| %s | %d | %.1f s | %.1f | %.1f s | %.1f | %.1f s | %d MB | %d |\n", c.name, len(hosts),
-				used.time.Seconds(), used.time.Seconds()/first.time.Seconds(), used.cpu.Seconds(), used.cpu.Seconds()/first.cpu.Seconds(),
-				used.childCPU.Seconds(), used.peakKB>>10, used.files)
 		}
+	}
+	if table.judge(); len(left) > 0 {
+		scope.Fatalf("no such command: %s", left[0])
 	}
 }
 
@@ -110,9 +124,11 @@ func names(count int) (hosts []string) {
 	return hosts
 }
 
-// isDead spreads the dead nodes over the fleet.
-func isDead(host string) bool {
-	return must(strconv.Atoi(host[len(host)-2:])) >= 100-*dead
-}
+// percentile spreads the dead and the slow nodes over the fleet.
+func percentile(host string) int { return must(strconv.Atoi(host[len(host)-2:])) }
+
+func isDead(host string) bool { return percentile(host) >= 100-*dead }
+
+func isSlow(host string) bool { return percentile(host) >= 100-*dead-*slow }
 
 func write(path, text string) { check(os.WriteFile(path, []byte(text), 0o600)) }

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
@@ -70,6 +71,9 @@ func (s *server) admit(conn net.Conn) {
 		_, _ = io.Copy(io.Discard, conn)
 		return
 	}
+	if isSlow(host) {
+		conn = delayed(conn)
+	}
 	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 		if !bytes.HasSuffix(key.Marshal(), s.userKey.Public().(ed25519.PublicKey)) {
 			return nil, errors.New("unknown key")
@@ -85,6 +89,36 @@ func (s *server) admit(conn net.Conn) {
 	for open := range channels {
 		go s.attend(host, open)
 	}
+}
+
+const slowTrip = 300 * time.Millisecond
+
+// delayed holds back all that arrives, so that each exchange takes a slow round trip.
+func delayed(conn net.Conn) net.Conn {
+	type parcel struct {
+		data []byte
+		due  time.Time
+	}
+	near, far := net.Pipe()
+	underway := make(chan parcel, 1024)
+	go func() {
+		defer close(underway)
+		for data := range chunks(conn) {
+			underway <- parcel{data, time.Now().Add(slowTrip)}
+		}
+	}()
+	go func() {
+		for next := range underway {
+			time.Sleep(time.Until(next.due))
+			_, _ = far.Write(next.data)
+		}
+		_ = far.Close()
+	}()
+	go func() {
+		_, _ = io.Copy(conn, far)
+		_ = conn.Close()
+	}()
+	return near
 }
 
 func (s *server) attend(host string, open ssh.NewChannel) {
