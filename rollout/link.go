@@ -18,8 +18,9 @@ const (
 type link struct {
 	dial    func(context.Context) (*checks.Session, error)
 	session *checks.Session
-	// open counts the sessions of all the run's links.
+	// open counts the sessions of all the run's links, and kept is how many of them may rest.
 	open *atomic.Int64
+	kept int
 }
 
 // use calls do with an open session. A Finding is an answer from the node, so the session is kept after one.
@@ -46,7 +47,7 @@ func (l *link) drop() {
 
 // rest is for a node that now waits. Its session is kept only while the run has descriptors to spare.
 func (l *link) rest() {
-	if l.open.Load() > parallelTurns {
+	if l.open.Load() > int64(l.kept) {
 		l.drop()
 	}
 }

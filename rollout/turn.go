@@ -10,10 +10,16 @@ import (
 
 	"nmroll/checks"
 	"nmroll/internal/node"
+	"nmroll/internal/remote"
 )
 
-// parallelTurns is how many nodes of a wave restart at once. Each has a connection.
-const parallelTurns = 256
+// parallelTurns is how many nodes of a wave restart at once, each with a connection, and how many more may keep theirs while they wait.
+func (f *Fleet) parallelTurns() int {
+	if f.Dialer.Proxied() {
+		return remote.MostProxied - parallelLooks
+	}
+	return 256
+}
 
 const (
 	heldByAnother = "another run is at work on the fleet"
@@ -48,7 +54,7 @@ func (r *running) newTurn(n *Node) *turn {
 	dial := func(ctx context.Context) (*checks.Session, error) { return r.connect(ctx, n) }
 	forward := n.Step.transaction
 	forward.Run = r.Run
-	return &turn{running: r, link: &link{dial: dial, open: &r.sessions}, n: n, forward: forward, next: &n.Step.transaction, process: n.Step.process, cost: n.Step.Cost}
+	return &turn{running: r, link: &link{dial: dial, open: &r.sessions, kept: r.parallelTurns()}, n: n, forward: forward, next: &n.Step.transaction, process: n.Step.process, cost: n.Step.Cost}
 }
 
 // restart takes one wave through its turns.
@@ -60,7 +66,7 @@ func (r *running) restart(ctx context.Context, wave []int, canary bool, left int
 		turns[w], began.Hosts = r.turns[i], append(began.Hosts, r.Nodes[i].Host)
 	}
 	r.Emit(began)
-	taken := takeTurns(results, parallelTurns, func(i int) result {
+	taken := takeTurns(results, r.parallelTurns(), func(i int) result {
 		if turns[i].take(ctx); !canary {
 			return turns[i].end(ctx)
 		}
@@ -69,7 +75,7 @@ func (r *running) restart(ctx context.Context, wave []int, canary bool, left int
 	})
 	if canary {
 		r.judgeCanary(ctx, turns[:taken], left > 0)
-		each(taken, parallelTurns, func(i int) { results[i] = turns[i].end(ctx) })
+		each(taken, r.parallelTurns(), func(i int) { results[i] = turns[i].end(ctx) })
 	}
 	return results
 }

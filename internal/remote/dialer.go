@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 )
 
@@ -45,6 +46,7 @@ type Dialer struct {
 	keys     *keyring
 	sudo     *password
 	lookups  gate
+	proxied  atomic.Bool
 
 	configs    configs
 	knownHosts memo[string, *knownHosts]

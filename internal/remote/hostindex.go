@@ -22,7 +22,7 @@ type hostIndex struct {
 // shelf has the keys of one type, each in its wire form.
 type shelf struct {
 	plain  map[string]string
-	hashed []hashedLine
+	hashed []*hashedLine
 	// patterned says that a line of this type is in neither.
 	patterned bool
 	// latest is the hashed line that was last found. Hosts tend to be dialled in the order in which they were recorded.
@@ -33,6 +33,8 @@ type shelf struct {
 type hashedLine struct {
 	salt, sum [sha1.Size]byte
 	key       string
+	// taken says that its name has been found, so that it is no other's. Each line has a salt of its own, and there is no quicker way to rule one out.
+	taken atomic.Bool
 }
 
 func (x *hostIndex) add(text []byte) {
@@ -72,7 +74,7 @@ func (s *shelf) add(names, key string) {
 		first, second, _ := strings.Cut(rest, "|")
 		salt, _ := base64.StdEncoding.DecodeString(first)
 		if sum, _ := base64.StdEncoding.DecodeString(second); len(salt) == sha1.Size && len(sum) == sha1.Size {
-			s.hashed = append(s.hashed, hashedLine{[sha1.Size]byte(salt), [sha1.Size]byte(sum), key})
+			s.hashed = append(s.hashed, &hashedLine{salt: [sha1.Size]byte(salt), sum: [sha1.Size]byte(sum), key: key})
 			return
 		}
 	}
@@ -112,9 +114,10 @@ func (s *shelf) search(name string) string {
 		if step%2 == 1 {
 			at = (start + count - 1 - step/2) % count
 		}
-		if s.hashed[at].fits(scratch) {
+		if line := s.hashed[at]; !line.taken.Load() && line.fits(scratch) {
+			line.taken.Store(true)
 			s.latest.Store(int64(at))
-			return s.hashed[at].key
+			return line.key
 		}
 	}
 	return ""

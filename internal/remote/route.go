@@ -61,6 +61,9 @@ func (d *Dialer) route(t Target, depth int) (*hop, error) {
 	seconds, _ := strconv.Atoi(c.get("connecttimeout"))
 	h := &hop{target: t, config: c, jump: depth > 0}
 	h.timeout = cmp.Or(d.options.Timeout, time.Duration(seconds)*time.Second, defaultTimeout)
+	if h.proxyCommand() != "" {
+		d.proxied.Store(true)
+	}
 	jumps := cmp.Or(t.Jump, c.get("proxyjump"), "none")
 	if jumps == "none" {
 		return h, nil

@@ -52,6 +52,12 @@ func causeOf(ctx context.Context, err error) error {
 	return err
 }
 
+// MostProxied is how many connections fit in the usual 1,024 descriptors, where each has a ProxyCommand's three pipes and process.
+const MostProxied = 224
+
+// Proxied reports whether any host so far has had a ProxyCommand.
+func (d *Dialer) Proxied() bool { return d.proxied.Load() }
+
 // proxy is a connection through a ProxyCommand's standard input and output.
 type proxy struct {
 	net.Conn
