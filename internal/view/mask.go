@@ -64,13 +64,20 @@ func secrets(text string) []span {
 }
 
 // property is a line of a Java properties file, commented out or not, with its continuations.
-var property = regexp.MustCompile(`(?m)^[ \t#!]*([\w-]+\.[\w.-]+)[ \t]*[=: \t][ \t]*((?:[^\\\r\n]|\\\r?\n|\\.)*)`)
+var property = regexp.MustCompile(`^[ \t#!]*([\w-]+\.[\w.-]+)[ \t]*[=: \t][ \t]*((?:[^\\\r\n]|\\\r?\n|\\.)*)`)
 
 // propertySecrets are for a file such as spark-defaults.conf, where a value is the rest of its line.
 func propertySecrets(text string) (found []span) {
-	for _, match := range property.FindAllStringSubmatchIndex(text, -1) {
-		if isSecret(text[match[2]:match[3]]) {
-			found = append(found, span{match[4], match[5]})
+	for at := 0; at < len(text); at += lengthUntil(text[at:], "\n") + 1 {
+		// Few lines of other files start with a dotted name, and the pattern is slow to see that.
+		if start := strings.TrimLeft(text[at:], " \t#!"); !strings.Contains(start[:nameLength(start)], ".") {
+			continue
+		}
+		if match := property.FindStringSubmatchIndex(text[at:]); match != nil {
+			if isSecret(text[at+match[2] : at+match[3]]) {
+				found = append(found, span{at + match[4], at + match[5]})
+			}
+			at += match[1]
 		}
 	}
 	return found

@@ -107,6 +107,9 @@ func (x *xmlScan) readPropertyTag(t tag, commented bool) {
 		x.endProperty()
 		x.open = !commented && !t.closing && !t.empty
 	}
+	if !strings.Contains(x.text[t.from:t.to], "=") {
+		return
+	}
 	for _, match := range attribute.FindAllStringSubmatchIndex(x.text[t.from:t.to], -1) {
 		x.note(x.text[t.from+match[2]:t.from+match[3]], span{t.from + match[4] + 1, t.from + match[5] - 1})
 	}
@@ -125,7 +128,10 @@ func (x *xmlScan) content(within span, commented bool) span {
 func (x *xmlScan) note(part string, content span) {
 	switch part {
 	case "name":
-		name := notInName.ReplaceAllString(x.text[content.from:content.to], "")
+		name := x.text[content.from:content.to]
+		if strings.ContainsAny(name, "<]") {
+			name = notInName.ReplaceAllString(name, "")
+		}
 		x.secret = x.secret || isSecret(html.UnescapeString(name)) || usesEntity(name)
 	case "value":
 		x.values = append(x.values, content)
