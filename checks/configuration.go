@@ -35,7 +35,9 @@ func (s *Session) readConfiguration(ctx context.Context, o *Observation) error {
 			return err
 		}
 		for _, file := range files {
-			o.files[file.Path] = file
+			if o.files[file.Path] = file; s.MakeRoom != nil {
+				s.MakeRoom(int64(len(file.Data)))
+			}
 		}
 		wanted = nil
 	}

@@ -17,6 +17,9 @@ import (
 // Session is an open connection to one node. Probes and HTTP go through it.
 type Session struct {
 	node.Host
+	// MakeRoom, if set, is told the size of each configuration file before that is parsed, and may wait.
+	MakeRoom func(size int64)
+
 	spec inventory.Spec
 	web  *yarnapi.Client
 	// lastNodeID is a guess at the NodeManager's id, during a look.

@@ -11,12 +11,13 @@ import (
 
 	"nmroll/checks"
 	"nmroll/internal/node"
+	"nmroll/internal/remote"
 	"nmroll/internal/yarnapi"
 	"nmroll/inventory"
 )
 
 const (
-	// Looking at a node is mostly waiting for it. A look holds about half a megabyte and, through a ProxyCommand, four descriptors.
+	// Looking at a node is mostly waiting for it. A look holds about half a megabyte.
 	parallelLooks = 128
 	lookTimeout   = 2 * time.Minute
 )
@@ -71,7 +72,8 @@ func (f *Fleet) look(ctx context.Context, specs []inventory.Spec, do visit) []No
 	var done atomic.Int64
 	f.Emit(Event{Kind: Looking, Total: int64(len(specs))})
 	defer f.Emit(Event{Kind: Ended})
-	each(len(specs), parallelLooks, func(i int) {
+	// More log in than there is room to look at, so that dead nodes keep no other from its look.
+	each(len(specs), remote.MostProxied, func(i int) {
 		nodes[i] = f.lookAt(ctx, specs[i], do)
 		f.Emit(Event{Kind: Looking, Done: done.Add(1), Total: int64(len(specs))})
 	})
@@ -84,9 +86,7 @@ func (f *Fleet) lookAt(ctx context.Context, spec inventory.Spec, do visit) Node 
 	if err == nil {
 		defer session.Close()
 		session.Conn.OnlyReads = true
-		ctx, cancel := context.WithTimeout(ctx, lookTimeout)
-		defer cancel()
-		err = do(ctx, session, &n)
+		err = admit(ctx, lookingRoom, session, func(ctx context.Context) error { return do(ctx, session, &n) })
 	}
 	if finding, reached := errors.AsType[checks.Finding](err); reached {
 		n.Status, n.Findings, n.down = Blocked, append(n.Findings, finding), checks.Stopped(err)
