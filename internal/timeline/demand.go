@@ -6,13 +6,9 @@ import (
 	"slices"
 
 	"nmroll/internal/eventlog"
-	"nmroll/internal/sparkconf"
 )
 
-const (
-	fetchRDDs    = "spark.shuffle.service.fetch.rdd.enabled"
-	longestDelay = 3 * second // the default of spark.locality.wait
-)
+const longestDelay = 3 * second // the default of spark.locality.wait
 
 // demand is the run's stages and tasks.
 type demand struct {
@@ -25,6 +21,9 @@ type demand struct {
 	completed int    // stages
 	lastDone  millis // the end of their last task
 	unmatched int    // tasks with a start and no end, or the reverse
+
+	coldTasks int
+	warmUps   millis // of those
 }
 
 type attempt struct{ stage, number int }
@@ -48,6 +47,7 @@ type launch struct {
 	executor *executor // nil once the task has given up its slot
 	at       millis
 	index    int // in the stage's tasks
+	cold     bool
 }
 
 // addStep ties a step to the stages that have completed.
@@ -98,9 +98,8 @@ func (r *Run) submitStage(info eventlog.Stage) {
 	s := r.stage(attempt{info.ID, info.Attempt})
 	s.name = firstLine(info.Name)
 	r.addWaiting(s, min(info.Tasks, math.MaxInt32)-len(s.tasks)-s.waiting)
-	servesDisk := r.conf.Bool(sparkconf.Service) && r.conf.Bool(fetchRDDs)
 	for _, rdd := range info.Persisted {
-		if rdd.Level.Memory || !servesDisk {
+		if rdd.Level.Memory || !r.servesRDDs {
 			s.holds = append(s.holds, hold{cachedRDD, rdd.ID})
 		}
 	}
@@ -181,7 +180,7 @@ func (r *Run) startTask(task eventlog.Task) {
 	if s.open == nil {
 		s.open = map[int64]launch{}
 	}
-	s.open[task.ID] = launch{e, at, len(s.tasks)}
+	s.open[task.ID] = launch{e, at, len(s.tasks), !e.warm}
 	if len(s.tasks) == 0 {
 		r.counts.StagesRun++
 	}
@@ -194,6 +193,7 @@ func (r *Run) vacate(e *executor, at millis) {
 		r.level.running--
 	}
 	e.running--
+	e.warm = true
 	e.idleSince = max(e.idleSince, at)
 }
 
@@ -221,6 +221,12 @@ func (r *Run) endTask(end eventlog.TaskEnd) {
 		r.vacate(e, at)
 	}
 	r.record(s, task, at)
+	if work := &s.tasks[task.index]; task.cold && end.DeserializeMillis > 0 {
+		// A new executor loads classes and jars first. The replay charges that to its own new executors.
+		warmUp := min(end.DeserializeMillis, millis(work.length), math.MaxInt16)
+		work.delay -= int16(warmUp)
+		r.warmUps, r.coldTasks = r.warmUps+warmUp, r.coldTasks+1
+	}
 	r.countOutcome(s, task.executor, end)
 }
 

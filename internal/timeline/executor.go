@@ -4,7 +4,7 @@ package timeline
 type executor struct {
 	slots, running int
 	idleSince      millis
-	gone           bool
+	warm, gone     bool // warm once a task has ended on it
 	held           [holdKinds]int
 
 	lastLaunch, cachedUntil millis // in the real run

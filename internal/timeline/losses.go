@@ -54,14 +54,14 @@ func (r *Run) causeOf(fetch *eventlog.FetchFailure) string {
 	says := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(fetch.Message, text) })
 	}
-	unreachable, service := says("Failed to connect", "Connecting to", "Connection refused", "Connection reset"), r.conf.Bool(sparkconf.Service)
+	unreachable := says("Failed to connect", "Connecting to", "Connection refused", "Connection reset")
 	writer := r.executors[fetch.Executor]
 	switch {
 	case says("Executor is not registered"):
 		return serviceForgot
-	case service && unreachable:
+	case r.service && unreachable:
 		return serviceUnreachable
-	case !service && (unreachable || writer == nil || writer.gone):
+	case !r.service && (unreachable || writer == nil || writer.gone):
 		return executorGone
 	}
 	return filesUnreadable

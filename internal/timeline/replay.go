@@ -16,7 +16,7 @@ type step struct {
 // work is one attempt of a task.
 type work struct {
 	order, length int32
-	delay         int16 // how long its slot stood free first: the scheduler's latency, and waits for locality
+	delay         int16 // how long its slot stood free first, for the scheduler or for locality, less its executor's warm-up
 }
 
 // An outcome is what a replay measured.
@@ -143,7 +143,7 @@ func (r *replay) handle(due event) {
 		}
 		e.running--
 		r.level.running--
-		e.idleSince = r.now
+		e.idleSince, e.warm = r.now, true
 		r.holders.take(e, s.holds)
 		r.watch(e)
 		if s.ended++; s.ended == len(s.tasks) {
@@ -205,7 +205,11 @@ func (r *replay) launch() {
 func (r *replay) launchOn(e *executor) {
 	s := r.backlog.pop()
 	task := s.tasks[s.launched]
-	r.events.push(r.now+millis(task.delay)+millis(task.length), event{s, e})
+	end := r.now + millis(task.delay) + millis(task.length)
+	if !e.warm {
+		end += r.cluster.warmUp
+	}
+	r.events.push(end, event{s, e})
 	if s.launched++; s.launched < len(s.tasks) {
 		r.backlog.push(int64(s.tasks[s.launched].order), s)
 	}

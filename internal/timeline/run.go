@@ -12,8 +12,10 @@ type Run struct {
 	application Application
 	conf        sparkconf.Conf
 	manager     manager
-	tracking    bool
 	ended       bool
+
+	tracking, service bool
+	servesRDDs        bool // the service serves blocks that are cached on disk
 
 	start, now millis // now never goes back, although the log's times do
 	level      level
@@ -93,7 +95,8 @@ func (r *Run) prepare() {
 
 func (r *Run) configure() {
 	r.manager = newManager(policyOf(r.conf), r.level.executors, never)
-	r.tracking = tracksShuffles(r.conf)
+	r.tracking, r.service = tracksShuffles(r.conf), r.conf.Bool(sparkconf.Service)
+	r.servesRDDs = r.service && r.conf.Bool("spark.shuffle.service.fetch.rdd.enabled")
 	// On YARN, executors can register before the settings are logged.
 	for _, e := range r.executors {
 		e.slots = slotsOf(e.slots, r.conf)

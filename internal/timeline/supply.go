@@ -211,12 +211,13 @@ func (r *Run) ownPolicy() policy {
 // A cluster is how executors were to be had.
 type cluster struct {
 	initialAt, startup millis
+	warmUp             millis // added to the first tasks of an executor
 	shutdown           millis // from a release to the removal
 	room               int    // the most executors that it gives
 }
 
 func (r *Run) cluster() cluster {
-	c := cluster{initialAt: max(0, r.firstAdded-r.start), room: sparkconf.Unlimited}
+	c := cluster{initialAt: max(0, r.firstAdded-r.start), warmUp: r.warmUps / millis(max(1, r.coldTasks)), room: sparkconf.Unlimited}
 	if len(r.initialAt) > 0 {
 		c.initialAt = median(r.initialAt) - r.start
 	}

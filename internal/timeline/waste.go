@@ -60,6 +60,8 @@ func (r *Run) dynamicWaste(report *Report) (reasons []Reason, grave bool) {
 		return a.IdleTimeout == seconds(usualTimeout) && a.MinExecutors == own.min && saved >= mostly
 	})
 	if usualHalves && own.idle > usualTimeout {
+		// Under such a timeout, executors idle through any small stage: its task is not to blame.
+		causes = slices.DeleteFunc(causes, func(c cause) bool { return c == longTask })
 		return append([]Reason{timeout.Reason}, r.notable(causes...)...), true
 	}
 	wasted := r.keptByHold[cachedRDD] + r.keptByHold[trackedShuffle] + r.keptByUnknown

@@ -91,7 +91,7 @@ func TestTimelineVerdicts(t *testing.T) {
 		}
 		wantVerdict(t, f.timelineOf("lost", job), timeline.LostShuffleFiles, "files_unreadable")
 	})
-	const fixed, soon = sparkconf.Dynamic + "=false", sparkconf.IdleTimeout + "=8s"
+	const fixed, soon, late = sparkconf.Dynamic + "=false", sparkconf.IdleTimeout + "=8s", sparkconf.IdleTimeout + "=60s"
 	for _, c := range []struct {
 		name    string
 		job     lab.JobOptions
@@ -102,8 +102,8 @@ func TestTimelineVerdicts(t *testing.T) {
 		{"cached", scripted(1, "cache 2x1s; idle 20s", soon), timeline.NeverScaledDown, "cached_blocks"},
 		{"tracked", scripted(1, "shuffle 2x1s; idle 20s", soon, sparkconf.Tracking+"=true", sparkconf.Service+"=false"), timeline.NeverScaledDown, "tracked_shuffles"},
 		{"fixed", scripted(2, "await 2; run 4x1s; idle 25s", fixed), timeline.NeverScaledDown, "allocation_off"},
-		{"long-task", scripted(2, "await 2; run 2x20s 6x1s", sparkconf.IdleTimeout+"=60s", sparkconf.ExecutorCores+"=4"), timeline.NeverScaledDown, "long_task"},
-		{"capped", scripted(2, "await 2; run 20x3s", soon, sparkconf.MaxExecutors+"=2"), timeline.SatAtMaximum, "max_executors"},
+		{"long-task", scripted(2, "await 2; run 2x20s 6x1s", late, sparkconf.ExecutorCores+"=4"), timeline.NeverScaledDown, "long_task"},
+		{"capped", scripted(2, "await 2; run 20x3s", late, sparkconf.MaxExecutors+"=2"), timeline.SatAtMaximum, "max_executors"},
 		{"steady", scripted(1, "await 1; run 2x4s; run 2x4s", fixed, sparkconf.ExecutorCores+"=4", sparkconf.TaskCPUs+"=2"), timeline.TooSteady, "steady_demand"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -124,7 +124,7 @@ func TestTimelineEstimates(t *testing.T) {
 		verdict timeline.Verdict
 		cause   string
 	}{
-		{"patient", scripted(3, "await 3; run 6x8s; idle 40s", sparkconf.IdleTimeout+"=120s"), timeline.NeverScaledDown, "long_idle_timeout"},
+		{"patient", scripted(3, "run 6x15s; idle 35s", sparkconf.IdleTimeout+"=120s"), timeline.NeverScaledDown, "long_idle_timeout"},
 		{"thrashing", scripted(1, strings.Repeat("run 2x2s; idle 4s; ", 4)+"run 2x2s", sparkconf.IdleTimeout+"=2s"), timeline.Thrashed, "short_idle_timeout"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
