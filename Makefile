@@ -25,7 +25,7 @@ e2e: can-run-lab
 
 e2e-all: can-run-lab
 	$(LAB_TEST) -timeout=150m $(TESTFLAGS) $(LAB_PACKAGES)
-	NMROLL_SWEEP=all go test -count=1 -timeout=40m $(TESTFLAGS) ./cmd/nmroll ./internal/kerberos
+	NMROLL_SWEEP=all go test -count=1 -timeout=40m $(TESTFLAGS) ./cmd/nmroll ./internal/kerberos ./internal/eventlog
 
 lab: can-run-lab build
 	@$(LAB) -nodes=$(LAB_NODES)

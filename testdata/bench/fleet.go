@@ -53,7 +53,7 @@ func startInSync(ctx context.Context, size int) (*fleet, error) {
 // lastNode is an operator of one node.
 func (f *fleet) lastNode(user string) operator {
 	o := newOperator(f.Nodes[len(f.Nodes)-1:], user)
-	o.limit = true
+	o.others = f.Nodes[:len(f.Nodes)-1]
 	return o
 }
 

@@ -29,12 +29,12 @@ func build(ctx context.Context) error {
 
 // An operator runs nmroll with one inventory.
 type operator struct {
-	hosts []*lab.Host
-	user  string
-	heap  int
-	limit bool   // the cluster has other nodes, which drift would miss in the inventory
-	more  string // further lines of the inventory
-	home  string // where nmroll keeps what it has seen; if empty, every run is a first one
+	hosts  []*lab.Host
+	user   string
+	heap   int
+	others []*lab.Host // in the inventory too, and left out by --limit
+	more   string      // further lines of the inventory
+	home   string      // where nmroll keeps what it has seen; if empty, every run is a first one
 }
 
 func newOperator(hosts []*lab.Host, user string) operator {
@@ -51,11 +51,11 @@ func names(hosts []*lab.Host) (all []string) {
 func (o operator) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	const path = lab.Dir + "/nmroll.yaml"
 	inventory := fmt.Sprintf("hosts: [%s]\nshuffle: {jar: %q}\nheap: %d\n%s%s\n",
-		strings.Join(names(o.hosts), ", "), lab.Built().ShuffleJar, o.heap, lab.SSH(o.user), o.more)
+		strings.Join(names(slices.Concat(o.others, o.hosts)), ", "), lab.Built().ShuffleJar, o.heap, lab.SSH(o.user), o.more)
 	if err := os.WriteFile(path, []byte(inventory), 0o644); err != nil {
 		return nil, err
 	}
-	if o.limit {
+	if len(o.others) > 0 {
 		args = append(slices.Clip(args), "--limit", strings.Join(names(o.hosts), ","))
 	}
 	cmd, err := lab.Command(ctx, slices.Concat(args, []string{"--json", "-i", path})...)
