@@ -157,7 +157,7 @@ func (r sparkRun) Figures() []figure {
 	return []figure{
 		{"Run", lasting(r.Application.Seconds), "tasks waited for " + lasting(r.WaitingSeconds)},
 		{"Peak executors", strconv.Itoa(r.PeakExecutors), changes},
-		{"Executor-hours", r.hours(r.ExecutorSeconds), fmt.Sprintf("%.0f%% idle", 100*r.IdleExecutorSeconds/max(r.ExecutorSeconds, rounding))},
+		{"Executor-hours", r.hours(r.ExecutorSeconds), fmt.Sprintf("%.0f%% with no task at all", 100*r.IdleExecutorSeconds/max(r.ExecutorSeconds, rounding))},
 		{"Tasks", strconv.Itoa(r.Tasks), stages},
 	}
 }
