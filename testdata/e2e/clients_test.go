@@ -15,7 +15,7 @@ func TestClientsFollowTheFleet(t *testing.T) {
 		return "clients: [{hosts: rm, conf: " + strings.Join(confs, "}, {hosts: rm, conf: ") + "}]"
 	}
 	f := start(t, lab.Options{Nodes: 2}).with(clients("/etc/spark-link.conf", yarns, made))
-	f.sh(f.RM, "root", `mkdir /etc/spark; echo 'spark.ssl.keyPassword hunter2' >"$1"; chown root:yarn "$1"; chmod 640 "$1"; ln -s "$1" /etc/spark-link.conf`, roots)
+	f.sh(f.RM, "root", `mkdir /etc/spark; echo 'spark.ssl.keyPassword hunter2' >"$1"; chown root:hadoop "$1"; chmod 640 "$1"; ln -s "$1" /etc/spark-link.conf`, roots)
 	f.sh(f.RM, "yarn", `mkdir /home/yarn/conf; echo 'spark.executor.instances 500' >"$1"; chmod 600 "$1"`, yarns)
 	stamps := func() string {
 		return f.sh(f.RM, "root", `find /etc/spark /home/yarn/conf -printf '%p %i %C@\n' | sort`)
@@ -42,7 +42,7 @@ func TestClientsFollowTheFleet(t *testing.T) {
 
 	f.apply(0)
 	says(push(f, 0), `"applied"`)
-	const want = "root:root 777\nroot:yarn 640\nroot:yarn 640\nyarn:yarn 600\nyarn:yarn 600\nyarn:yarn 644"
+	const want = "root:root 777\nroot:hadoop 640\nroot:hadoop 640\nyarn:hadoop 600\nyarn:hadoop 600\nyarn:hadoop 644"
 	if got := f.sh(f.RM, "root", `stat -c '%U:%G %a' /etc/spark-link.conf "$1" "$1".*.backup "$2" "$2".*.backup "$3"`, roots, yarns, made); got != want {
 		t.Fatalf("owners and modes:\n%s\nwant:\n%s", got, want)
 	}
