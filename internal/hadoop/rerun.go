@@ -2,6 +2,7 @@ package hadoop
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -24,7 +25,7 @@ type pastRun struct {
 	err    error
 }
 
-// pastRuns are newest first. Most nodes of a fleet have the same env files.
+// pastRuns are in the order of their last use, latest first. Most nodes of a fleet have the same env files.
 var pastRuns struct {
 	sync.Mutex
 	all []*pastRun
@@ -32,17 +33,26 @@ var pastRuns struct {
 
 // run is sandbox.Run. Where it reuses a result, the disk is still asked all that an evaluation would ask, and no more.
 func run(sandbox envpatch.Sandbox, program string, environ map[string]string) (envpatch.Result, error) {
-	pastRuns.Lock()
-	all := pastRuns.all
-	pastRuns.Unlock()
-	if at := slices.IndexFunc(all, func(r *pastRun) bool { return r.holds(sandbox, program, environ) }); at >= 0 {
-		return all[at].outcome()
+	past := func() *pastRun {
+		pastRuns.Lock()
+		all := pastRuns.all
+		pastRuns.Unlock()
+		if at := slices.IndexFunc(all, func(r *pastRun) bool { return r.holds(sandbox, program, environ) }); at >= 0 {
+			return all[at]
+		}
+		return nil
 	}
-	r := &pastRun{program: program, output: sandbox.Output, status: sandbox.Status, goesOn: sandbox.GoesOn, environ: maps.Clone(environ)}
-	r.result, r.err = r.overhear(sandbox).Run(program, environ)
+	r := past()
+	if r == nil {
+		r = &pastRun{program: program, output: sandbox.Output, status: sandbox.Status, goesOn: sandbox.GoesOn, environ: maps.Clone(environ)}
+		r.result, r.err = r.overhear(sandbox).Run(program, environ)
+		// Nodes that miss together would otherwise push out every other run with their copies.
+		r = cmp.Or(past(), r)
+	}
 	pastRuns.Lock()
 	defer pastRuns.Unlock()
-	pastRuns.all = append([]*pastRun{r}, pastRuns.all[:min(len(pastRuns.all), keptRuns-1)]...)
+	others := slices.DeleteFunc(slices.Clone(pastRuns.all), func(other *pastRun) bool { return other == r })
+	pastRuns.all = slices.Insert(others[:min(len(others), keptRuns-1)], 0, r)
 	return r.outcome()
 }
 
