@@ -7,16 +7,22 @@ import (
 	"runtime/metrics"
 )
 
-// softMemoryLimit has the collector work harder before a large fleet's garbage doubles the heap.
-const softMemoryLimit = 208 << 20
+const (
+	// softMemoryLimit has the collector work harder before a large fleet's garbage doubles the heap.
+	softMemoryLimit = 208 << 20
+	// leastGarbage spares a small fleet most collections. Go's own is goLeastHeap, which grows with the percentage.
+	leastGarbage, goLeastHeap = 32 << 20, 4 << 20
+)
 
-// limitMemory sets the limit anew after each collection. One that left no room above what is live would have the collector run without end.
-func limitMemory() {
-	if os.Getenv("GOMEMLIMIT") != "" {
+// paceCollector sets the pace anew after each collection. A limit that left no room above what is live would have it run without end.
+func paceCollector() {
+	if os.Getenv("GOMEMLIMIT")+os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetMemoryLimit(max(softMemoryLimit, int64(live[0].Value.Uint64())*3/2))
-	runtime.AddCleanup(new(*int), func(struct{}) { limitMemory() }, struct{}{})
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int64(sample[0].Value.Uint64()), goLeastHeap)
+	debug.SetMemoryLimit(max(softMemoryLimit, live*3/2))
+	debug.SetGCPercent(int(max(100, 100*leastGarbage/live)))
+	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
 }
