@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -53,6 +54,7 @@ func (c command) verify(stdout []byte, exit error, hosts []string) error {
 	for _, run := range document.Runs {
 		document.Nodes = append(document.Nodes, run.Nodes...)
 	}
+	var wrong error
 	want := map[string]string{}
 	for _, host := range hosts {
 		if want[host] = c.status; isDead(host) {
@@ -61,15 +63,16 @@ func (c command) verify(stdout []byte, exit error, hosts []string) error {
 	}
 	for _, text := range document.Nodes {
 		var n struct{ Host, Status string }
-		if check(json.Unmarshal(text, &n)); n.Status != want[n.Host] {
-			return fmt.Errorf("want %q, got %.2000s", want[n.Host], text)
+		// One that is in the way of a run says more than those that it kept waiting.
+		if check(json.Unmarshal(text, &n)); n.Status != want[n.Host] && (wrong == nil || n.Status != "drifted") {
+			wrong = fmt.Errorf("want %q, got %.2000s", want[n.Host], text)
 		}
 		delete(want, n.Host)
 	}
 	if len(want) > 0 {
 		return fmt.Errorf("no word of %d nodes", len(want))
 	}
-	return exit
+	return cmp.Or(wrong, exit)
 }
 
 // sayingNo is a terminal on which that answer has been typed.
