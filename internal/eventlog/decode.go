@@ -22,12 +22,6 @@ func decode(kind, line string) Event {
 		return ApplicationEnd{Time: e.Get("Timestamp").Int()}
 	case "EnvironmentUpdate":
 		return environment(e)
-	case "ResourceProfileAdded":
-		return ResourceProfile{
-			ID:            number(e, "Resource Profile Id"),
-			ExecutorCores: number(e, "Executor Resource Requests.cores.Amount"),
-			TaskCPUs:      e.Get("Task Resource Requests.cpus.Amount").Float(),
-		}
 	case "ExecutorAdded":
 		info := e.Get("Executor Info")
 		return ExecutorAdded{
@@ -44,9 +38,6 @@ func decode(kind, line string) Event {
 		return StageSubmitted{stage(e.Get("Stage Info"))}
 	case "StageCompleted":
 		return StageCompleted{stage(e.Get("Stage Info"))}
-	case "BlockUpdated":
-		info := e.Get("Block Updated Info")
-		return BlockUpdated{Executor: text(info, "Block Manager ID.Executor ID"), Block: text(info, "Block ID"), Level: storageLevel(info)}
 	case "UnpersistRDD":
 		return Unpersist{RDD: number(e, "RDD ID")}
 	}
@@ -64,7 +55,7 @@ func environment(e gjson.Result) Environment {
 func stage(info gjson.Result) Stage {
 	s := Stage{
 		ID: number(info, "Stage ID"), Attempt: number(info, "Stage Attempt ID"), Name: text(info, "Stage Name"),
-		Tasks: number(info, "Number of Tasks"), Profile: number(info, "Resource Profile Id"), Parents: numbers(info, "Parent IDs"),
+		Tasks:     number(info, "Number of Tasks"),
 		Submitted: info.Get("Submission Time").Int(), Completed: info.Get("Completion Time").Int(), Failure: text(info, "Failure Reason"),
 	}
 	for _, rdd := range info.Get("RDD Info").ForEach {

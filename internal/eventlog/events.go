@@ -19,12 +19,6 @@ type ApplicationEnd struct{ Time int64 }
 // Environment has the Spark properties that were set, without defaults. It comes again when a jar or a file is added.
 type Environment struct{ Properties map[string]string }
 
-// ResourceProfile is logged since Spark 3.1. Profile 0 is the default one. An amount that it does not set is 0.
-type ResourceProfile struct {
-	ID, ExecutorCores int
-	TaskCPUs          float64
-}
-
 // ExecutorAdded has the ID "driver" in local mode.
 type ExecutorAdded struct {
 	Time           int64
@@ -63,9 +57,7 @@ type StageCompleted struct{ Stage }
 type Stage struct {
 	ID, Attempt          int
 	Name                 string
-	Tasks                int // of this attempt: a retry has only the missing ones
-	Profile              int
-	Parents              []int
+	Tasks                int   // of this attempt: a retry has only the missing ones
 	Persisted            []RDD // those of its RDDs that have a storage level
 	Submitted, Completed int64
 	Failure              string
@@ -86,11 +78,10 @@ type TaskStart struct{ Task }
 // TaskEnd ends an attempt of a task. One that succeeded ends again, as "Resubmitted", if its output is lost with its executor.
 type TaskEnd struct {
 	Task
-	Type                string // "ShuffleMapTask" or "ResultTask"
-	Reason              string // "Success", "FetchFailed", "ExecutorLostFailure", "TaskKilled", "ExceptionFailure", "Resubmitted", …
-	Fetch               *FetchFailure
-	ShuffleBytesWritten int64
-	DeserializeMillis   int64
+	Type              string // "ShuffleMapTask" or "ResultTask"
+	Reason            string // "Success", "FetchFailed", "ExecutorLostFailure", "TaskKilled", "ExceptionFailure", "Resubmitted", …
+	Fetch             *FetchFailure
+	DeserializeMillis int64
 }
 
 // Task is one attempt of a task.
@@ -105,15 +96,7 @@ type Task struct {
 
 // FetchFailure names where shuffle files could not be had. Executor and Host are empty if the driver knew of no place for them.
 type FetchFailure struct {
-	Shuffle                 int
 	Executor, Host, Message string
-	Port                    int
-}
-
-// BlockUpdated is logged only with spark.eventLog.logBlockUpdates.enabled. Block is like "rdd_4_0" or "broadcast_1".
-type BlockUpdated struct {
-	Executor, Block string
-	Level           StorageLevel
 }
 
 // Unpersist drops an RDD's blocks everywhere.

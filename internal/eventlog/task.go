@@ -47,18 +47,17 @@ func task(line string) Task {
 func taskEnd(line string) TaskEnd {
 	why, metrics := after(line, `End Reason":`), after(line, `Task Metrics":`)
 	end := TaskEnd{
-		Task:                task(line),
-		Type:                textAfter(line, `Type":`),
-		Reason:              textAfter(why, `Reason":`),
-		DeserializeMillis:   integerAfter(metrics, `Deserialize Time":`),
-		ShuffleBytesWritten: integerAfter(metrics, `Shuffle Bytes Written":`),
+		Task:              task(line),
+		Type:              textAfter(line, `Type":`),
+		Reason:            textAfter(why, `Reason":`),
+		DeserializeMillis: integerAfter(metrics, `Deserialize Time":`),
 	}
 	if end.Reason == "FetchFailed" {
 		failure := gjson.Parse(why)
 		from := failure.Get("Block Manager Address")
 		end.Fetch = &FetchFailure{
-			Shuffle: number(failure, "Shuffle ID"), Message: text(failure, "Message"),
-			Executor: text(from, "Executor ID"), Host: text(from, "Host"), Port: number(from, "Port"),
+			Message:  text(failure, "Message"),
+			Executor: text(from, "Executor ID"), Host: text(from, "Host"),
 		}
 	}
 	return end

@@ -28,7 +28,7 @@ func (r *Run) waste(report *Report) (reasons []Reason, grave bool) {
 		return a.Dynamic && (a.Recommended || a.MaxExecutors == r.counts.PeakExecutors && saved >= wasteful)
 	})
 	if grave = grave || r.counts.Tasks == 0 && r.keptByTimeout > 0; grave {
-		reasons = append(reasons, r.kept("allocation_off", r.spent.idle, r.whyOff(), "Set "+sparkconf.Dynamic+"=true; `nmroll spark conf` gives the rest.").Reason)
+		reasons = append(reasons, r.allocationOff())
 	}
 	return append(reasons, r.notable(r.longTask())...), grave
 }
@@ -86,11 +86,13 @@ func (r *Report) has(test func(a Alternative, saved float64) bool) bool {
 	return slices.ContainsFunc(r.Alternatives, func(a Alternative) bool { return test(a, 1-a.ExecutorSeconds/r.Alternatives[0].ExecutorSeconds) })
 }
 
-func (r *Run) whyOff() string {
+func (r *Run) allocationOff() Reason {
+	why := "Dynamic allocation is off unless it is set."
 	if r.conf.IsSet(sparkconf.Dynamic) {
-		return fmt.Sprintf("because %s is %s (the job's code and --conf override spark-defaults.conf)", sparkconf.Dynamic, firstLine(r.conf.Get(sparkconf.Dynamic)))
+		why = fmt.Sprintf("The run had %s=%s; the job's code and --conf override spark-defaults.conf.", sparkconf.Dynamic, firstLine(r.conf.Get(sparkconf.Dynamic)))
 	}
-	return "because dynamic allocation is off unless it is set"
+	return Reason{"allocation_off", fmt.Sprintf("%s Executors that were idle or nearly so took %s, %s of all executor time.",
+		why, span(r.spent.surplus), percent(r.spent.surplus, r.spent.executors)), "Set " + sparkconf.Dynamic + "=true; `nmroll spark conf` gives the rest."}
 }
 
 // longTask finds the stages that mostly waited for one task, and the executor time that was to spare meanwhile.

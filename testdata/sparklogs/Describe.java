@@ -42,8 +42,7 @@ final class Describe extends SparkListener {
     for (RDDInfo rdd : Replay.list(s.rddInfos())) {
       if (rdd.storageLevel().isValid()) persisted.add(object("ID", rdd.id(), "Level", level(rdd.storageLevel())));
     }
-    add(type, "ID", s.stageId(), "Attempt", s.attemptNumber(), "Name", s.name(), "Tasks", s.numTasks(), "Profile", s.resourceProfileId(),
-        "Parents", orNull(Replay.list(s.parentIds())), "Persisted", orNull(persisted),
+    add(type, "ID", s.stageId(), "Attempt", s.attemptNumber(), "Name", s.name(), "Tasks", s.numTasks(), "Persisted", orNull(persisted),
         "Submitted", or(s.submissionTime(), 0), "Completed", or(s.completionTime(), 0), "Failure", or(s.failureReason(), ""));
   }
 
@@ -56,12 +55,11 @@ final class Describe extends SparkListener {
     Map<String, Object> end = with(task("TaskEnd", e.stageId(), e.stageAttemptId(), e.taskInfo()),
         "Type", e.taskType(), "Reason", e.reason().getClass().getSimpleName().replace("$", ""), "Fetch", null);
     if (e.taskMetrics() != null) {
-      with(end, "ShuffleBytesWritten", e.taskMetrics().shuffleWriteMetrics().bytesWritten(), "DeserializeMillis", e.taskMetrics().executorDeserializeTime());
+      with(end, "DeserializeMillis", e.taskMetrics().executorDeserializeTime());
     }
     if (e.reason() instanceof FetchFailed) {
       FetchFailed f = (FetchFailed) e.reason();
-      with(end, "Fetch", object("Shuffle", f.shuffleId(), "Executor", f.bmAddress().executorId(), "Host", f.bmAddress().host(),
-          "Port", f.bmAddress().port(), "Message", f.message()));
+      with(end, "Fetch", object("Executor", f.bmAddress().executorId(), "Host", f.bmAddress().host(), "Message", f.message()));
     }
   }
 
@@ -75,11 +73,6 @@ final class Describe extends SparkListener {
     if (e instanceof SparkListenerLogStart) add("LogStart", "SparkVersion", ((SparkListenerLogStart) e).sparkVersion());
   }
 
-  @Override public void onResourceProfileAdded(SparkListenerResourceProfileAdded e) {
-    var profile = e.resourceProfile();
-    add("ResourceProfile", "ID", profile.id(), "ExecutorCores", or(profile.getExecutorCores(), 0), "TaskCPUs", or(profile.getTaskCpus(), 0));
-  }
-
   @Override public void onApplicationStart(SparkListenerApplicationStart e) {
     add("ApplicationStart", "Time", e.time(), "Name", e.appName(), "User", e.sparkUser(), "ID", or(e.appId(), ""), "Attempt", or(e.appAttemptId(), ""));
   }
@@ -88,11 +81,6 @@ final class Describe extends SparkListener {
     var info = e.executorInfo();
     add("ExecutorAdded", "Time", e.time(), "ID", e.executorId(), "Host", info.executorHost(), "Cores", info.totalCores(),
         "Profile", info.resourceProfileId(), "Requested", or(info.requestTime(), 0));
-  }
-
-  @Override public void onBlockUpdated(SparkListenerBlockUpdated e) {
-    var block = e.blockUpdatedInfo();
-    add("BlockUpdated", "Executor", block.blockManagerId().executorId(), "Block", block.blockId().name(), "Level", level(block.storageLevel()));
   }
 
   @Override public void onApplicationEnd(SparkListenerApplicationEnd e) { add("ApplicationEnd", "Time", e.time()); }
