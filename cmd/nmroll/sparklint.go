@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +63,9 @@ func lintFile(name, release string) (report sparklint.Report, err error) {
 		defer file.Close()
 	}
 	data, err := io.ReadAll(io.LimitReader(file, sparkconf.MaxFileSize+1))
-	if err != nil {
+	if errors.Is(err, syscall.EISDIR) {
+		return report, fmt.Errorf("%s is a folder; name its files, such as %s", name, filepath.Join(name, "spark-defaults.conf"))
+	} else if err != nil {
 		return report, err
 	}
 	if report, err = sparklint.Check(name, data, release); err != nil {

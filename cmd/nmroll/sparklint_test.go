@@ -36,6 +36,7 @@ func TestSparkLint(t *testing.T) {
 	contains(t, lint(t, files, 2, "a.conf", "--spark-version", "3.3"), "a.conf:1: spark.dynamicAllocation.enabled: Spark will not start", "a.conf: 1 finding\n")
 	contains(t, lint(t, files, 2, "-"), `-:2: a\u202e : `)
 	contains(t, lint(t, files, 1, "a.conf", "missing"), "missing: no such file")
+	contains(t, lint(t, files, 1, "."), "is a folder; name its files")
 	contains(t, lint(t, files, 1, "huge"), "huge: it has over 1 MiB")
 	contains(t, lint(t, files, 1, "a.conf", "--spark-version", "new"), "--spark-version")
 	contains(t, lint(t, files, 1), "name a spark-defaults.conf")

@@ -96,6 +96,8 @@ type Conf struct {
 	// Release is such as 3.5.5. Empty means DefaultRelease.
 	Release string
 	Values  map[string]string
+	// OnRead, if set, is told of each key that an answer rests on.
+	OnRead func(key string)
 }
 
 // New is what Spark takes from a file: the last value of each key that starts with "spark.".
@@ -122,6 +124,9 @@ func (c Conf) Reads(key string) bool { return Since(key) == "" || c.AtLeast(Sinc
 
 // IsSet reports whether the key is given, and the release knows it.
 func (c Conf) IsSet(key string) bool {
+	if c.OnRead != nil {
+		c.OnRead(key)
+	}
 	_, given := c.Values[key]
 	return given && c.Reads(key)
 }

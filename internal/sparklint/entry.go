@@ -3,6 +3,7 @@ package sparklint
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"nmroll/internal/sparkconf"
 )
@@ -37,6 +38,9 @@ var entryRules = []entryRule{
 	{"character", false, strangeCharacter},
 	{"not_a_key", false, func(e entry) string {
 		return when(!e.isSparks() && pasted().MatchString(e.written), "Spark ignores a line that does not start with the key; write it as `%s VALUE`", e.meantKey())
+	}},
+	{"not_a_key", false, func(e entry) string {
+		return when(submitFlag().MatchString(e.Key), "Spark takes no flags of spark-submit from this file; write each as its spark. key, on a line of its own")
 	}},
 	{"misspelt_key", false, func(e entry) string {
 		known := nearKey(e.Key)
@@ -78,6 +82,9 @@ var entryRules = []entryRule{
 		return when(isKnown(e.Key) && !harmless && quoted().MatchString(e.Value), "Spark takes the quotes for part of the value; remove them")
 	}},
 	{"bad_value", false, badValue},
+	{"encoding", false, func(e entry) string {
+		return when(!utf8.ValidString(e.written), "this value is not in UTF-8, so Spark garbles it; save the file as UTF-8 without a BOM")
+	}},
 }
 
 const (
@@ -92,6 +99,7 @@ var (
 	// pasted is a key with what came before it in a command, a script or a list.
 	pasted        = pattern(`(?i)^(?:--conf|-c|-D|export|set|spark\.conf\.set)?\W*spark\.\w`)
 	hadoopKey     = pattern(`^(?:fs|dfs|yarn|hive|hadoop|mapreduce|mapred|javax\.jdo)\.`)
+	submitFlag    = pattern(`^--[a-z]|spark\d?-(?:submit|shell|sql)$`)
 	jvmFlag       = pattern(`^-[A-Za-z]`)
 	swallowed     = pattern(`\\[\r\n]+\s*(spark\.[\w.-]+)[ \t=:]`)
 	lostBackslash = pattern(`\b[A-Za-z]:\\\w|\\[^\sfnrtu:=#!]|\\[ \t]+$`)
@@ -112,9 +120,10 @@ func (e entry) isSparks() bool { return strings.HasPrefix(e.Key, "spark.") }
 
 func (e entry) isOverridden() bool { return e.file.lines[e.Key] != e.Line }
 
-// meantKey is the key that the writer had in mind. It leaves out a value that has run into the key.
+// meantKey is the key that the writer had in mind. It leaves out a value that has run into the key,
+// and a word alone on its line, which may be a secret that an editor has wrapped.
 func (e entry) meantKey() string {
-	if key := dottedKey().FindString(e.Key); key != "" {
+	if key := dottedKey().FindString(e.Key); key != "" && strings.Trim(e.Value, "=") != "" {
 		return key
 	}
 	return sparkKey().FindString(e.written)

@@ -2,6 +2,7 @@ package sparklint
 
 import (
 	_ "embed"
+	"maps"
 	"strings"
 	"sync"
 
@@ -29,8 +30,12 @@ var knownKeys = sync.OnceValue(func() keySet {
 		key := "spark." + name
 		set.types[key], set.spellings = kind, append(set.spellings, spelling{key, letters(key)})
 	}
-	// The network layer keeps its keys out of Spark's registry.
-	set.types[sparkconf.FetchRetries], set.types[sparkconf.FetchRetryWait] = "int", "time"
+	maps.Copy(set.types, map[string]string{
+		// Spark's registry, from which the list has its types, knows none for these.
+		sparkconf.FetchRetries: "int", sparkconf.FetchRetryWait: "time", "spark.shuffle.io.connectionTimeout": "time",
+		"spark.shuffle.io.numConnectionsPerPeer": "int", "spark.port.maxRetries": "int", "spark.rpc.askTimeout": "time",
+		"spark.yarn.executor.memoryOverhead": "size", "spark.yarn.driver.memoryOverhead": "size",
+	})
 	return set
 })
 
@@ -61,8 +66,10 @@ func nearKey(key string) string {
 	if isKnown(key) || isFreeForm(key) || strings.Contains(key, ".spark.") {
 		return ""
 	}
-	if isKnown(key + ".enabled") {
-		return key + ".enabled"
+	for _, whole := range []string{key + ".enabled", "spark." + key} {
+		if isKnown(whole) && strings.Contains(key, ".") {
+			return whole
+		}
 	}
 	return nearest(key, knownKeys().spellings)
 }

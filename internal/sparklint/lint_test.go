@@ -48,6 +48,26 @@ func TestWholeFiles(t *testing.T) {
 	}
 }
 
+// YAML cannot hold these. Spark 3.5.5 refuses each of the pools files that has a finding.
+func TestEncodings(t *testing.T) {
+	const gbk = "\xc4\xda\xb4\xe6"
+	utf16 := func(text string) string { return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
+	for _, c := range []lintcases.Case{
+		{Text: "# " + gbk + "\nspark.app.name x"},
+		{Text: "spark.app.name " + gbk, Says: "not in UTF-8"},
+		{Name: "a.xml", Text: "<?xml version='1.0' encoding='GBK'?><allocations><!-- " + gbk + " --></allocations>"},
+		{Name: "a.xml", Text: "<allocations><!-- " + gbk + " --></allocations>", Says: "not in UTF-8"},
+		{Name: "a.xml", Text: utf16("<?xml version='1.0'?><allocations/>")},
+		{Name: "a.xml", Text: utf16("<?xml version='1.0' encoding='utf-16'?><allocations/>")},
+		{Name: "a.xml", Text: utf16("<?xml version='1.0' encoding='UTF-8'?><allocations/>"), Says: "not saved in"},
+		{Name: "a.xml", Text: "<?xml version='1.0' encoding='utf-16'?><allocations/>", Says: "not saved in"},
+	} {
+		if report := check(t, c); (report.Findings == nil) != (c.Says == "") {
+			t.Errorf("%q gives %v", c.Text, report)
+		}
+	}
+}
+
 func TestOthersKeysAreLeftAlone(t *testing.T) {
 	for key := range strings.FieldsSeq(`spark.akka.frameSize spark.celeborn.master.endpoints spark.databricks.delta.retentionDurationCheck.enabled
 		spark.dynamicAllocation.preallocateExecutors spark.emr.default.executor.memory spark.executorEnv.PATH spark.hadoop.fs.s3a.endpoint
@@ -88,6 +108,7 @@ func TestSecretsAreNotShown(t *testing.T) {
 	for _, text := range []string{
 		"spark.ssl.keyPassword＝hunter2", "spark.ssl.keyPassword\u00a0hunter2", "--conf spark.ssl.keyPassword=hunter2", "hunter2",
 		"spark.ssl.keyPassword hunter2\nspark.ssl.keyPassword x", "spark.executor.cores 2\\\nspark.my.password hunter2", "fs.s3a.secret.key hunter2",
+		"spark.my.token\neyJhbGci.hunter2.SflKxw==",
 	} {
 		if report := check(t, lintcases.Case{Text: text}); len(report.Findings)+len(report.Notes) == 0 || strings.Contains(fmt.Sprint(report), "hunter2") {
 			t.Errorf("%q gives %v", text, report)

@@ -19,6 +19,13 @@ type rule struct {
 }
 
 const (
+	deployMode     = "spark.submit.deployMode"
+	driverMemory   = "spark.driver.memory"
+	totalCores     = "spark.cores.max"
+	offHeap        = "spark.memory.offHeap.enabled"
+	offHeapSize    = "spark.memory.offHeap.size"
+	kryoBuffer     = "spark.kryoserializer.buffer.max"
+	messageSize    = "spark.rpc.message.maxSize"
 	heartbeat      = "spark.executor.heartbeatInterval"
 	networkTimeout = "spark.network.timeout"
 	crypto         = "spark.network.crypto.enabled"
@@ -33,7 +40,12 @@ var faults = []rule{
 			when(old && f.AtLeast("3.0.0"), wontStart+"3.0 dropped this form; write yarn, and set spark.submit.deployMode"),
 			when(!old && f.IsSet(spark.Master) && !master().MatchString(f.Get(spark.Master)), wontStart+"write yarn, local[N], spark://HOST:PORT or k8s://URL"))
 	}},
-	oneOf("spark.submit.deployMode", `^(client|cluster)$`, "client or cluster"),
+	oneOf(deployMode, `^(client|cluster)$`, "client or cluster"),
+	{"bad_value", deployMode, func(f file) string {
+		return when(f.IsLocal() && f.Get(deployMode) == "cluster", wontStart+"a local master has no cluster mode; remove this, or name a cluster in %s", spark.Master)
+	}},
+	oneOf(spark.ShuffleManager, `(?i)^(tungsten-)?sort$|\.`, "sort, or a class's full name"),
+	oneOf("spark.serializer", `\.`, "a class's full name, such as org.apache.spark.serializer.KryoSerializer"),
 	oneOf(spark.SchedulerMode, `(?i)^(FIFO|FAIR)$`, "FIFO or FAIR"),
 	fraction("spark.memory.fraction"),
 	fraction("spark.memory.storageFraction"),
@@ -41,10 +53,23 @@ var faults = []rule{
 	noOption("spark.executor.extraJavaOptions", "-Xmx", "set spark.executor.memory"),
 	noOption("spark.executor.extraJavaOptions", "-Dspark", "give each such setting a line of its own"),
 	{"bad_value", spark.ExecutorMemory, func(f file) string {
-		size, err := spark.ParseSize(f.Get(spark.ExecutorMemory), 1)
-		return when(err == nil && size < spark.LeastHeapMB*spark.MiB && !f.IsSet("spark.testing") && !f.IsSet("spark.testing.reservedMemory"),
-			wontStart+"it needs %dm or more, and takes a bare number for bytes; write a size such as 4g", spark.LeastHeapMB)
+		return when(f.isSmallHeap(spark.ExecutorMemory, 1), wontStart+"it needs %dm or more, and takes a bare number for bytes; write a size such as 4g", spark.LeastHeapMB)
 	}},
+	{"bad_value", driverMemory, func(f file) string {
+		unit := int64(1) // the JVM's, which gets the value as it is written
+		if f.Get(deployMode) == "cluster" {
+			unit = spark.MiB
+		}
+		return when(f.isSmallHeap(driverMemory, unit), "the driver fails with under %dm, and in client mode takes a bare number for bytes; write a size such as 4g", spark.LeastHeapMB)
+	}},
+	under2GiB(kryoBuffer),
+	under2GiB(messageSize),
+	{"needs_key", offHeap, func(f file) string {
+		return when(f.Bool(offHeap) && f.size(offHeapSize, 1) <= 0, wontStart+"set %s above 0, or remove this", offHeapSize)
+	}},
+	positive(spark.ExecutorCores),
+	positive(totalCores),
+	{"bounds", spark.Instances, func(f file) string { return when(!f.Bool(spark.Dynamic), "%s", positive(spark.Instances).hint(f)) }},
 	{"bounds", spark.ExecutorCores, func(f file) string {
 		return when(f.IsSet(spark.ExecutorCores) && !f.IsLocal() && f.Int(spark.ExecutorCores) < f.Int(spark.TaskCPUs),
 			wontStart+"no task fits an executor; raise it to %s, which is %d", spark.TaskCPUs, f.Int(spark.TaskCPUs))
@@ -64,7 +89,7 @@ var faults = []rule{
 			spark.Service, when(f.Reads(spark.Tracking), ", or %s true", spark.Tracking))
 	}),
 	allocating("no_maximum", spark.MaxExecutors, func(f file) string {
-		return when(!f.IsSet(spark.MaxExecutors), "with no maximum, one application may take the whole queue; set it, to half of what the queue holds or less")
+		return when(f.Int(spark.MaxExecutors) == spark.Unlimited, "with no maximum, one application may take the whole queue; set it, to half of what the queue holds or less")
 	}),
 	allocating("bounds", spark.MaxExecutors, func(f file) string { return when(f.Int(spark.MaxExecutors) < 1, wontStart+"write 1 or more") }),
 	allocating("bounds", spark.MinExecutors, func(f file) string { return when(f.Int(spark.MinExecutors) < 0, wontStart+"write 0 or more") }),
@@ -110,7 +135,7 @@ var notes = []rule{
 				"it is not set, so the bounds apply only to jobs that turn it on; set it to true for all"))
 	}},
 	{"worker_port", spark.Service, func(f file) string {
-		return when(f.Bool(spark.Service) && strings.HasPrefix(f.Get(spark.Master), "spark://"),
+		return when(f.Bool(spark.Service) && f.isStandalone(),
 			"a standalone Worker that reads this file takes port %d; on a NodeManager's host, give it another %s", f.Int(spark.ServicePort), spark.ServicePort)
 	}},
 	{"pools_file", spark.PoolsFile, func(f file) string {
@@ -143,27 +168,33 @@ var notes = []rule{
 }
 
 var (
-	master = pattern(`^(?:yarn$|local|spark|mesos|k8s|\$\{)`)
+	master = pattern(`^(?:yarn$|local$|local\[(?:\*|0*[1-9]\d*)(?:\s*,\s*\d+)?\]$|local-cluster\[|spark://.+:\d|mesos://|k8s://)`)
 	// remoteManager is Celeborn's or Uniffle's.
 	remoteManager = pattern(`\.celeborn\.|\.RssShuffleManager$`)
 )
 
+// checkTogether leaves out what rests on a value in doubt: one that is a reference, or that has a finding of its own.
 func (r *Report) checkTogether(f file) {
-	for _, key := range slices.Sorted(maps.Keys(f.Values)) {
-		if knownKeys().types[key] != "" && reference().MatchString(f.Values[key]) {
-			r.add(true, Finding{"reference", key, f.lines[key], "this value is known only when Spark starts, so the settings were not checked against each other"})
-			return
-		}
-	}
 	faulty := map[int]bool{}
 	for _, finding := range r.Findings {
 		faulty[finding.Line] = true
 	}
+	for _, key := range slices.Sorted(maps.Keys(f.Values)) {
+		if knownKeys().types[key] != "" && f.isReference(key) && !faulty[f.lines[key]] {
+			r.add(true, Finding{"reference", key, f.lines[key], "this value is known only when Spark starts, so nothing that rests on it was checked"})
+		}
+	}
+	alone, reported := *r, map[string]bool{}
+	inDoubt := func(key string) bool {
+		line, given := f.lines[key]
+		return given && f.Reads(key) && (faulty[line] || f.isReference(key)) || !given && alone.names(key)
+	}
 	for i, rule := range slices.Concat(faults, notes) {
-		line, given := f.lines[rule.key]
-		if hint := rule.hint(f); hint != "" && (!given || !faulty[line]) && (given || !r.names(rule.key)) {
-			faulty[line] = true
-			r.add(i >= len(faults), Finding{rule.check, rule.key, cmp.Or(line, f.lines[spark.Dynamic]), hint})
+		read, watched := []string{rule.key}, f
+		watched.OnRead = func(key string) { read = append(read, key) }
+		if hint := rule.hint(watched); hint != "" && !reported[rule.key] && !slices.ContainsFunc(read, inDoubt) {
+			reported[rule.key] = true
+			r.add(i >= len(faults), Finding{rule.check, rule.key, cmp.Or(f.lines[rule.key], f.lines[spark.Dynamic]), hint})
 		}
 	}
 }
@@ -181,7 +212,10 @@ func allocating(check, key string, hint func(file) string) rule {
 func withinMaximum(key string) rule {
 	return allocating("bounds", key, func(f file) string {
 		most := f.Int(spark.MaxExecutors)
-		return when(f.IsSet(key) && most > 0 && f.Int(key) > most, wontStart+"%d is above %s, which is %d; lower this, or raise that", f.Int(key), spark.MaxExecutors, most)
+		// A standalone master does not check the starting count.
+		fatal := key == spark.MinExecutors || !f.isStandalone()
+		return when(f.IsSet(key) && most > 0 && f.Int(key) > most,
+			"%s%d is above %s, which is %d; lower this, or raise that", when(fatal, wontStart), f.Int(key), spark.MaxExecutors, most)
 	})
 }
 
@@ -194,7 +228,17 @@ func timeout(key string, least time.Duration) rule {
 func oneOf(key, expression, choices string) rule {
 	allowed := pattern(expression)
 	return rule{"bad_value", key, func(f file) string {
-		return when(f.IsSet(key) && !allowed().MatchString(f.Get(key)) && !reference().MatchString(f.Get(key)), wontStart+"write %s", choices)
+		return when(f.IsSet(key) && !allowed().MatchString(f.Get(key)), wontStart+"write %s", choices)
+	}}
+}
+
+func positive(key string) rule {
+	return rule{"bounds", key, func(f file) string { return when(f.IsSet(key) && f.Int(key) < 1, wontStart+"write 1 or more") }}
+}
+
+func under2GiB(key string) rule {
+	return rule{"bounds", key, func(f file) string {
+		return when(f.size(key, spark.MiB) >= 2*spark.GiB, wontStart+"write 2047, which counts megabytes, or less")
 	}}
 }
 
@@ -218,6 +262,18 @@ func lateHeartbeat(f file) string {
 	}
 	return fmt.Sprintf(wontStart+"%s (%s) must be shorter than %s (%s); change either", heartbeat, interval, networkTimeout, limit)
 }
+
+// size is 0 for a key that is not set.
+func (f file) size(key string, unit int64) int64 {
+	size, _ := spark.ParseSize(f.Get(key), unit) // a bad value has its own finding
+	return size
+}
+
+func (f file) isSmallHeap(key string, unit int64) bool {
+	return f.IsSet(key) && f.size(key, unit) < spark.LeastHeapMB*spark.MiB && !f.IsSet("spark.testing") && !f.IsSet("spark.testing.reservedMemory")
+}
+
+func (f file) isStandalone() bool { return strings.HasPrefix(f.Get(spark.Master), "spark://") }
 
 func (f file) keptBy(keeper spark.Keeper) bool { return slices.Contains(f.Keepers(), keeper) }
 

@@ -1,6 +1,7 @@
 package sparklint
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -23,9 +24,23 @@ func errorOf[T any](_ T, err error) error { return err }
 // reference is what Spark replaces when it reads a value.
 var reference = pattern(`\$\{(?:env:|system:|spark\.)\S+\}`)
 
+// expands is false for the keys that spark-submit checks as they are written.
+func (f file) expands(key string) bool {
+	return !slices.Contains([]string{sparkconf.Master, deployMode, driverMemory, sparkconf.ExecutorMemory, sparkconf.ExecutorCores, totalCores}, key) &&
+		(key != sparkconf.Instances || f.Bool(sparkconf.Dynamic))
+}
+
+// isReference reports whether the key's value is known only when Spark starts.
+func (f file) isReference(key string) bool {
+	return reference().MatchString(f.Values[key]) && f.expands(key)
+}
+
 func badValue(e entry) string {
+	if !e.file.expands(e.Key) && strings.Contains(e.Value, "$") {
+		return wontStart + "spark-submit expands no variable in this key; write the value itself"
+	}
 	parse := grammars[knownKeys().types[e.Key]]
-	if parse == nil || !e.file.Reads(e.Key) || reference().MatchString(e.Value) {
+	if parse == nil || !e.file.Reads(e.Key) || e.file.isReference(e.Key) {
 		return ""
 	}
 	err := parse(e.Value)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
@@ -64,10 +65,12 @@ func readXML(data []byte, refuseDoctype bool) (*element, *xml.SyntaxError) {
 		case xml.CharData:
 			parent.text = append(parent.text, token...)
 			fault = when(parent == document && len(bytes.Trim(token, " \t\r\n")) > 0, "there is text outside the root element")
+		case xml.Comment:
+			fault = when(!utf8.Valid(token), "a comment is not in UTF-8, and <?xml names no other encoding")
 		case xml.Directive:
 			fault = when(refuseDoctype, "it allows no DOCTYPE, and a comment starts with <!--")
 		case xml.ProcInst:
-			fault = instructionFault(token, atStart)
+			fault = instructionFault(token, atStart, bytes.IndexByte(data, 0) >= 0)
 		}
 		if fault != "" {
 			return nil, &xml.SyntaxError{Line: line, Msg: fault}
@@ -77,14 +80,18 @@ func readXML(data []byte, refuseDoctype bool) (*element, *xml.SyntaxError) {
 
 var declaration = pattern(`^version\s*=\s*("1\.0"|'1\.0')(\s+encoding\s*=\s*("[\w.-]+"|'[\w.-]+'))?(\s+standalone\s*=\s*("(yes|no)"|'(yes|no)'))?\s*$`)
 
-func instructionFault(instruction xml.ProcInst, atStart bool) string {
+func instructionFault(instruction xml.ProcInst, atStart, inUTF16 bool) string {
+	match := declaration().FindStringSubmatch(string(instruction.Inst))
 	switch {
 	case !strings.EqualFold(instruction.Target, "xml"):
 		return ""
 	case !atStart:
 		return "nothing may come before <?xml, not even an empty line"
+	case instruction.Target != "xml" || match == nil:
+		return `the declaration must be like <?xml version="1.0"?>`
 	}
-	return when(instruction.Target != "xml" || !declaration().Match(instruction.Inst), `the declaration must be like <?xml version="1.0"?>`)
+	encoding := strings.ToUpper(match[3])
+	return when(encoding != "" && strings.Contains(encoding, "UTF-16") != inUTF16, "the file is not saved in the encoding that <?xml names")
 }
 
 func decodeCharset(name string, text io.Reader) (io.Reader, error) {

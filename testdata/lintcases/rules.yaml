@@ -20,6 +20,7 @@
 - {text: "spark.executor.cores ２", want: []}
 - {text: "spark.executorEnv.名 值\nspark.app.name \"作业 #1\"", want: []}
 - {text: "export spark.executor.cores=2\n\"spark.executor.memory\": \"2g\",\n-Dspark.app.name=x", want: [1 not_a_key, 2 not_a_key, 3 not_a_key], says: "spark.executor.cores VALUE"}
+- {text: "--num-executors 4\nbin/spark-submit --conf spark.executor.cores=2", want: [1 not_a_key, 2 not_a_key], says: "flags"}
 - {text: "hive.metastore.uris thrift://a:9083", want: [1 not_a_key], says: "spark.hadoop.hive.metastore.uris"}
 - {text: "spark.executor.extraJavaOptions -Da=1\n  -XX:+UseG1GC", want: [2 not_a_key]}
 - {text: "spark.executor.extraJavaOptions -Da=1 \\ \n  -XX:+UseG1GC", want: [1 backslash, 2 not_a_key]}
@@ -47,6 +48,7 @@
 - {text: "spark.shuffle.io.maxRetires true", want: [1 misspelt_key], says: "write spark.shuffle.io.maxRetries"}
 - {text: "spark.dynamicAllocation.enabled true\nspark.shuffle.service.enabled true\nspark.dynamicAllocation.maxExecutor 9", want: [3 misspelt_key]}
 - {text: "spark.local.dirs /a", want: [1 misspelt_key], says: "write spark.local.dir"}
+- {text: "executor.memory 4g\nmaster x", want: [1 misspelt_key, note 2 not_a_key], says: "write spark.executor.memory"}
 - {text: "spark.num.executors 4", want: [1 no_such_key]}
 - {release: "3.1.3", text: "spark.shuffle.service.name spark3_shuffle", want: [1 newer_key]}
 - {release: "2.4.8", text: "spark.dynamicAllocation.shuffleTracking.enabled false", want: []}
@@ -74,9 +76,38 @@
 - {text: "spark.network.timeout 10", want: [1 bounds]}
 - {text: "spark.network.crypto.enabled true", want: [1 needs_key]}
 - {on: allocation, text: "spark.shuffle.service.enabled ${env:ESS}\nspark.dynamicAllocation.shuffleTracking.enabled false", want: [note 3 reference]}
+- {on: service, text: "spark.n 2\nspark.executor.instances ${spark.n}\nspark.dynamicAllocation.minExecutors 25", want: [6 bounds, note 5 reference]}
+- {text: "spark.n 2\nspark.executor.instances ${spark.n}", want: [2 bad_value], says: "expands no variable"}
+- {text: "spark.n 2g\nspark.executor.memory ${spark.n}", want: [2 bad_value], says: "expands no variable"}
+- {text: "spark.n yarn\nspark.master ${spark.n}", want: [2 bad_value], says: "expands no variable"}
+- {text: "spark.n FAIR\nspark.scheduler.mode ${spark.n}", want: []}
+- {on: allocation, text: "spark.shuffle.service.enabled true # ours", want: [3 inline_comment]}
+- {on: allocation, release: "3.3.2", text: "spark.shuffle.service.enabled yes", want: [3 bad_value]}
+- {text: "spark.master localhost:7077", want: [1 bad_value]}
+- {text: "spark.master local[0]", want: [1 bad_value]}
+- {text: "spark.master local[*, 2]", want: []}
+- {text: "spark.master local[2]\nspark.submit.deployMode cluster", want: [2 bad_value]}
+- {text: "spark.shuffle.manager hash", want: [1 bad_value]}
+- {text: "spark.serializer kryo", want: [1 bad_value]}
+- {text: "spark.shuffle.manager SORT\nspark.serializer org.apache.spark.serializer.KryoSerializer", want: []}
+- {text: "spark.driver.memory 256m", want: [1 bad_value]}
+- {text: "spark.driver.memory 4096", want: [1 bad_value]}
+- {release: "3.3.2", text: "spark.driver.memory 4096\nspark.submit.deployMode cluster", want: []}
+- {text: "spark.yarn.executor.memoryOverhead 1.5g", want: [1 bad_value]}
+- {text: "spark.rpc.askTimeout 600 s", want: [1 bad_value]}
+- {text: "spark.kryoserializer.buffer.max 2g", want: [1 bounds]}
+- {text: "spark.rpc.message.maxSize 2048", want: [1 bounds]}
+- {text: "spark.kryoserializer.buffer.max 2047\nspark.rpc.message.maxSize 2047", want: []}
+- {text: "spark.memory.offHeap.enabled true", want: [1 needs_key]}
+- {text: "spark.memory.offHeap.enabled true\nspark.memory.offHeap.size 1m", want: []}
+- {text: "spark.cores.max 0", want: [1 bounds]}
+- {text: "spark.executor.instances 0", want: [1 bounds]}
+- {on: service, text: "spark.executor.instances 0", want: [note 4 instances]}
 
 # Dynamic allocation
 - {text: "spark.dynamicAllocation.enabled true\nspark.shuffle.service.enabled true\nspark.dynamicAllocation.maxExecutors 0", want: [3 bounds]}
+- {text: "spark.dynamicAllocation.enabled true\nspark.shuffle.service.enabled true\nspark.dynamicAllocation.maxExecutors 2147483647", want: [3 no_maximum]}
+- {on: service, text: "spark.master spark://master:7077\nspark.executor.instances 25", want: [5 bounds, note 3 worker_port], says: "5 25 is above"}
 - {on: service, text: "spark.dynamicAllocation.minExecutors -1", want: [4 bounds]}
 - {on: service, text: "spark.dynamicAllocation.minExecutors 25", want: [4 bounds]}
 - {on: service, text: "spark.dynamicAllocation.initialExecutors 25", want: [4 bounds]}
