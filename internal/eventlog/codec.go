@@ -22,6 +22,7 @@ const (
 	zstdMagic   = "\x28\xb5\x2f\xfd"
 	gzipMagic   = "\x1f\x8b"
 	lzfMagic    = "ZV"
+	utf16Magic  = "\xff\xfe"
 	zipMagic    = "PK\x03\x04"
 
 	maxBlockMB  = 32  // lz4-java's own limit; Spark's blocks are 32 KB
@@ -52,6 +53,8 @@ func decompress(file io.Reader) (io.ReadCloser, error) {
 	case starts(lzfMagic):
 		return nil, errors.New("it is compressed with lzf, which nmroll does not read; unpack it with " +
 			"`java -jar $SPARK_HOME/jars/compress-lzf-*.jar -o FILE.lzf > FILE`, and set spark.eventLog.compression.codec to zstd for later runs")
+	case starts(utf16Magic):
+		return nil, errors.New("it was saved as UTF-16, as PowerShell's > does; copy it again byte for byte, as with `hdfs dfs -get`")
 	case starts(zipMagic):
 		return nil, errors.New("it is a zip within a zip, a folder or a pipe; save it as a file, and name that")
 	}

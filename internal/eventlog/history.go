@@ -20,6 +20,8 @@ func Download(ctx context.Context, client *http.Client, server, application, att
 	if err != nil || base.Host == "" {
 		return nil, errors.New("the History Server's address is no URL; write it as http://HOST:18080")
 	}
+	// People paste the address of the application's own page.
+	base.Path, _, _ = strings.Cut(base.Path, "/history/"+application)
 	address := base.JoinPath("api/v1/applications", url.PathEscape(application), url.PathEscape(attempt), "logs")
 	file, err := os.CreateTemp("", "nmroll-eventlog-")
 	if err != nil {

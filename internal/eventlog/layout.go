@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"archive/zip"
 	"cmp"
 	"errors"
 	"fmt"
@@ -23,12 +24,13 @@ type piece struct {
 
 func (p piece) rolls() bool { return p.status || p.index > 0 }
 
-// listPieces gives the files of a folder and of the rolling folders in it.
+// listPieces gives the files of a folder and of the rolling folders in it, or all those of a zip.
 func listPieces(files fs.FS, folder string) (paths []string, _ error) {
+	_, inZip := files.(*zip.Reader)
 	entries, err := fs.ReadDir(files, folder)
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
-		if folder == "." && strings.HasPrefix(name, rollingFolder) && entry.IsDir() {
+		if entry.IsDir() && (inZip || folder == "." && strings.HasPrefix(name, rollingFolder)) {
 			within, err := listPieces(files, name)
 			if err != nil {
 				return nil, err
@@ -48,7 +50,7 @@ func parsePieces(paths []string) (pieces []piece) {
 		parts := grammar.FindStringSubmatch(path.Base(name))
 		p := piece{
 			path: name, application: parts[3] + parts[5], status: parts[2] != "",
-			compact: strings.Contains(parts[6], ".compact"), inProgress: strings.HasSuffix(name, ".inprogress"),
+			compact: parts[1] != "" && strings.Contains(parts[6], ".compact"), inProgress: strings.HasSuffix(name, ".inprogress"),
 		}
 		p.index, _ = strconv.Atoi(parts[1])
 		p.attempt, _ = strconv.Atoi(parts[4])

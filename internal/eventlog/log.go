@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -27,9 +28,15 @@ type Log struct {
 	inProgress, ended bool
 }
 
-// Open opens a file, a rolling folder or a History Server's zip. Of several attempts it takes the one named, or else the last.
+// Open opens a file, a rolling folder, a zip, or - for standard input. Of several attempts it takes the one named, or else the last.
 func Open(path, attempt string) (*Log, error) {
-	path = strings.TrimPrefix(path, "file://")
+	if path == "-" {
+		return open("standard input", os.Stdin, attempt)
+	}
+	// Hadoop writes both file:/PATH and file:///PATH.
+	if local, found := strings.CutPrefix(path, "file:/"); found {
+		path = filepath.Clean("/" + local)
+	}
 	file, err := os.Open(path)
 	if err != nil && strings.Contains(path, "://") {
 		return nil, errors.New("a log is read from a local path or a History Server; copy it here first, as with `hdfs dfs -get`, or use --history URL APP_ID")

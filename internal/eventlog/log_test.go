@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -106,19 +105,21 @@ func TestEveryFormGivesTheEventsThatSparkReads(t *testing.T) {
 		files      folder
 		open, note string
 	}{
-		"plain":                  {files: folder{app: log}, open: app},
-		"lz4 under any name":     {files: folder{"my log.txt": fixture("log.lz4")}, open: "my log.txt"},
-		"snappy":                 {files: folder{app + ".snappy": fixture("log.snappy")}},
-		"zstd":                   {files: folder{app + ".zstd": fixture("log.zstd"), "." + app + ".zstd.crc": "crc"}},
-		"gzip":                   {files: folder{app + ".gz": gzipped(log)}},
-		"zip":                    {files: folder{"a.zip": folder{app + ".lz4": fixture("log.lz4"), "__MACOSX/._a": "x"}.zip()}, open: "a.zip"},
-		"saved on Windows":       {files: folder{app: "\ufeff" + strings.ReplaceAll(log, "\n", " \r\n\r\n")}},
-		"no last line end":       {files: folder{app: strings.TrimSpace(log)}},
-		"spaces after colons":    {files: folder{app: strings.ReplaceAll(log, `ID":`, `ID": `)}},
-		"ended, not yet renamed": {files: folder{app + ".inprogress": log}},
-		"beside its packed self": {files: folder{app: log, app + ".lz4": fixture("log.lz4")}},
-		"a long SQL plan":        {files: folder{app: head + `{"Event":"org.apache.spark.sql.X","plan":"` + long + "\"}\n" + tail}},
-		"a long job":             {files: folder{app: strings.Replace(log, `"Stage Infos":`, `"Long":"`+long+`","Stage Infos":`, 1)}},
+		"plain":                      {files: folder{app: log}, open: app},
+		"lz4 under any name":         {files: folder{"my log.txt": fixture("log.lz4")}, open: "my log.txt"},
+		"snappy":                     {files: folder{app + ".snappy": fixture("log.snappy")}},
+		"zstd":                       {files: folder{app + ".zstd": fixture("log.zstd"), "." + app + ".zstd.crc": "crc"}},
+		"gzip":                       {files: folder{app + ".gz": gzipped(log)}},
+		"zip":                        {files: folder{"a.zip": folder{app + ".lz4": fixture("log.lz4"), "__MACOSX/._a": "x"}.zip()}, open: "a.zip"},
+		"a zipped folder":            {files: folder{"a.zip": folder{"logs/" + rolling + "events_1_" + app: log, "__MACOSX/logs/._a": "x"}.zip()}, open: "a.zip"},
+		"named like a compacted one": {files: folder{"etl.compaction.json": log}},
+		"saved on Windows":           {files: folder{app: "\ufeff" + strings.ReplaceAll(log, "\n", " \r\n\r\n")}},
+		"no last line end":           {files: folder{app: strings.TrimSpace(log)}},
+		"spaces after colons":        {files: folder{app: strings.ReplaceAll(log, `ID":`, `ID": `)}},
+		"ended, not yet renamed":     {files: folder{app + ".inprogress": log}},
+		"beside its packed self":     {files: folder{app: log, app + ".lz4": fixture("log.lz4")}},
+		"a long SQL plan":            {files: folder{app: head + `{"Event":"org.apache.spark.sql.X","plan":"` + long + "\"}\n" + tail}},
+		"a long job":                 {files: folder{app: strings.Replace(log, `"Stage Infos":`, `"Long":"`+long+`","Stage Infos":`, 1)}},
 		"rolling": {open: rolling, files: folder{
 			rolling + "events_1_" + app: head, rolling + "events_2_" + app: tail, rolling + "events_3_" + app: "", rolling + "appstatus_" + app: "", rolling + "page.html": "<p>",
 		}},
@@ -145,8 +146,17 @@ func TestAPipeIsRead(t *testing.T) {
 		defer in.Close()
 		must(in.WriteString(fixture("log.lz4")))
 	}()
-	events, _, err := read("/dev/fd/"+strconv.Itoa(int(out.Fd())), "")
+	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
+	os.Stdin = out
+	events, _, err := read("-", "")
 	sparklogs.Compare(t, must(events, err), "testdata/events.json")
+}
+
+func TestAPathMayBeAsHadoopWritesIt(t *testing.T) {
+	for _, scheme := range []string{"file:", "file://"} {
+		events, _, err := read(scheme+must(filepath.Abs("testdata/log.lz4")), "")
+		sparklogs.Compare(t, must(events, err), "testdata/events.json")
+	}
 }
 
 func TestALogCutAnywhereGivesItsWholeEvents(t *testing.T) {
@@ -225,6 +235,7 @@ func TestBadInputGetsTheCauseAndTheFix(t *testing.T) {
 		{files: folder{"audit": `{"Event":"login"}` + "\n"}, want: "audit does not start with"},
 		{files: folder{"zeros": strings.Repeat("\x00", 1<<20)}, want: "zeros does not start with"},
 		{files: folder{"a.gz": "\x1f\x8b\x08"}, want: "a.gz does not start with"},
+		{files: folder{app: "\xff\xfe{\x00"}, want: "saved as UTF-16"},
 		{files: folder{}, want: "holds no event log"},
 		{files: folder{app: head, "application_1700000000000_0002": head, "eventlog_v2_local-1/events_1_local-1": head}, want: "(3 names in all); name one application's"},
 		{files: folder{rolling + "events_1_" + app: head, rolling + "events_3_" + app: tail}, want: "events_2_ of this rolling log is missing"},
@@ -307,6 +318,7 @@ func TestDownload(t *testing.T) {
 			t.Errorf("attempt %q gave attempt %s", asked, got)
 		}
 	}
+	must(sparklogs.Read(must(eventlog.Download(t.Context(), server.Client(), address+"history/"+app+"/1/jobs/", app, ""))))
 	for id, want := range map[string]string{"secure": "--negotiate", "sso": "login page", "torn": "broke off", "other": "id and attempt"} {
 		if _, err := eventlog.Download(t.Context(), server.Client(), address, id, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("want %q and no password, got %v", want, err)
