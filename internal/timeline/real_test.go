@@ -1,6 +1,7 @@
 package timeline_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -9,7 +10,7 @@ import (
 	"nmroll/internal/timeline"
 )
 
-// realLog reads a log of Spark 3.5.5 on YARN, without its metrics and most of its settings.
+// realLog reads a log of Spark 3.5.5 on YARN, without most of its metrics and settings.
 // The timeline tests of testdata/e2e run the jobs, and leave whole logs in $LAB_EVENT_LOGS.
 func realLog(t *testing.T, name string) (events []eventlog.Event) {
 	t.Helper()
@@ -44,8 +45,8 @@ func TestRealRuns(t *testing.T) {
 		{"tracked", timeline.NeverScaledDown, "tracked_shuffles", counts{1, 0, 1, 3, 0, 25.106}},
 		{"fixed", timeline.NeverScaledDown, "allocation_off", counts{2, 0, 2, 4, 0, 62.917}},
 		{"long-task", timeline.NeverScaledDown, "long_task", counts{2, 0, 2, 8, 0, 46.106}},
-		{"patient", timeline.NeverScaledDown, "long_idle_timeout", counts{3, 0, 3, 6, 0, 161.276}},
-		{"thrashing", timeline.Thrashed, "short_idle_timeout", counts{5, 4, 1, 10, 0, 29.814}},
+		{"patient", timeline.NeverScaledDown, "long_idle_timeout", counts{3, 0, 3, 6, 0, 156.787}},
+		{"thrashing", timeline.Thrashed, "short_idle_timeout", counts{5, 4, 1, 10, 0, 27.801}},
 		{"capped", timeline.SatAtMaximum, "max_executors", counts{2, 0, 2, 20, 0, 37.271}},
 		{"steady", timeline.TooSteady, "steady_demand", counts{1, 0, 1, 4, 0, 12.498}},
 		{"lost", timeline.LostShuffleFiles, "files_unreadable", counts{5, 4, 4, 42, 6, 49.834}},
@@ -83,5 +84,18 @@ func TestTheModelKnowsWhenSparkAsked(t *testing.T) {
 	waits = slices.Sorted(slices.Values(waits[1:])) // the first is the initial executor
 	if got := reportOf(events).StartupSeconds; !near(got, (waits[1]+waits[2])/2, 0.25) {
 		t.Errorf("start-up takes %v s, but Spark logged %v", got, waits)
+	}
+}
+
+// The mended runs had the idle timeout that nmroll recommended.
+func TestEstimatesAgainstRealRuns(t *testing.T) {
+	for _, name := range []string{"patient", "thrashing"} {
+		first, second := reportOf(realLog(t, name)), reportOf(realLog(t, name+"-mended"))
+		estimate := alternative(t, first, fmt.Sprintf("idle timeout %vs", second.Allocation.IdleTimeout))
+		// The application's own start, until its first executor, varies with the machine's load.
+		length, want := estimate.Seconds-first.Marks[0].At, second.Application.Seconds-second.Marks[0].At
+		if !estimate.Recommended || !near(estimate.ExecutorSeconds/second.ExecutorSeconds, 1, 0.15) || !near(length/want, 1, 0.15) {
+			t.Errorf("%s: estimated %+v, but the run took %v executor-seconds in %v s", name, estimate, second.ExecutorSeconds, want)
+		}
 	}
 }
