@@ -12,18 +12,18 @@ import (
 	"nmroll/internal/node"
 	"nmroll/internal/remote"
 	"nmroll/internal/sparkconf"
+	"nmroll/internal/sparkjar"
 	"nmroll/inventory"
 )
 
 const hintPush = "`nmroll spark conf --push` mends this"
 
-// Serves reports whether the running NodeManager has the service, and it answers on that port.
-func (o *Observation) Serves(service string, port int) bool {
+// Serving finds a service that the running NodeManager has, and that answers on its port.
+func (o *Observation) Serving(service string) (node.Shuffle, bool) {
 	if !o.Running() {
-		return false
+		return node.Shuffle{}, false
 	}
-	running, found := shuffleNamed(o.serving(), service)
-	return found && running.Port == port
+	return shuffleNamed(o.serving(), service)
 }
 
 // ReadClient reads a client's file, which may be missing. It turns to sudo only if the login cannot read it or, with toWrite, replace it.
@@ -131,6 +131,38 @@ func AskOf(data []byte) (Ask, error) {
 	port, _ := sparkconf.ParseInt(conf.Get(sparkconf.ServicePort), 32) // 0 is no service's
 	ask.Port = int(port)
 	return ask, nil
+}
+
+// NewAsk is what a patch makes that release of Spark ask for. It is zero if the file asked for the same before.
+func NewAsk(before, after []byte, release string) Ask {
+	old, _ := AskOf(before) // the patch has parsed both
+	ask, _ := AskOf(after)
+	if !ask.On || old.On && old.Service == ask.Service && old.Port == ask.Port {
+		return Ask{}
+	}
+	ask.conf.Release = release
+	return ask
+}
+
+// Misfits are the reasons why the file's jobs would fail with their service, as the nodes run it.
+func (a Ask) Misfits(served []node.Shuffle) (misfits []Finding) {
+	const oldProtocol = "spark.shuffle.useOldFetchProtocol"
+	anywhere := func(is func(node.Shuffle) bool) bool {
+		return slices.ContainsFunc(served, func(s node.Shuffle) bool { return s.Name == a.Service && is(s) })
+	}
+	if own := a.conf.Bool(authenticateKey); anywhere(func(s node.Shuffle) bool { return s.Authenticate != own }) {
+		misfits = append(misfits, Finding{
+			"authenticate", fmt.Sprintf("%s %t, as nodes have it for %s", authenticateKey, !own, a.Service), strconv.FormatBool(own),
+			"no executor could register; give it one value in this file and on every node",
+		})
+	}
+	if a.conf.AtLeast("3.0.0") && !a.conf.Bool(oldProtocol) && anywhere(func(s node.Shuffle) bool { return s.Release != "" && sparkjar.Older(s.Release, "3.0.0") }) {
+		misfits = append(misfits, Finding{
+			"protocol", "a Spark that can fetch from " + a.Service + ", which nodes have from Spark 2", "Spark " + a.conf.Release,
+			"give the client's --spark-version, roll out a newer jar, or set " + oldProtocol + " true in this file",
+		})
+	}
+	return misfits
 }
 
 // Against compares it with what the inventory wants of the fleet and of the client.

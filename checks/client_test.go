@@ -71,3 +71,30 @@ func TestWhatAClientAsksForAgainstTheFleet(t *testing.T) {
 		}
 	}
 }
+
+func TestMisfitsOfAFileThatBeginsToAsk(t *testing.T) {
+	const on = "spark.shuffle.service.enabled true\n"
+	for _, c := range []struct {
+		before, more, release string
+		served                node.Shuffle
+		want                  string
+	}{
+		{"", "", "3.5.5", node.Shuffle{}, ""},
+		{"", "", "3.5.5", node.Shuffle{Authenticate: true}, "authenticate"},
+		{"", "spark.authenticate TRUE", "3.5.5", node.Shuffle{}, "authenticate"},
+		{"", "spark.authenticate true", "3.5.5", node.Shuffle{Authenticate: true}, ""},
+		{on, "", "3.5.5", node.Shuffle{Authenticate: true}, ""},
+		{"", "", "3.5.5", node.Shuffle{Release: "2.4.8"}, "protocol"},
+		{"", "", "2.4.0", node.Shuffle{Release: "2.4.8"}, ""},
+		{"", "spark.shuffle.useOldFetchProtocol true", "3.5.5", node.Shuffle{Release: "2.4.8"}, ""},
+	} {
+		c.served.Name = "spark_shuffle"
+		var got string
+		for _, f := range NewAsk([]byte(c.before), []byte(on+c.more), c.release).Misfits([]node.Shuffle{{Name: "other", Authenticate: true}, c.served}) {
+			got += f.Check
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}

@@ -21,7 +21,8 @@ type Client struct {
 	Backup string
 
 	writer node.Account
-	ask    checks.Ask
+	// ask is what the file asks for or, in a push, would begin to.
+	ask checks.Ask
 }
 
 // lookAtClients visits every client with a session open. It emits no events, as those count nodes.

@@ -20,6 +20,8 @@ type Push struct {
 	// Unserved are the nodes that keep it from being written.
 	Unserved []Node
 	Clients  []Client
+
+	services map[string]int
 }
 
 // Count is how many clients have one of the statuses.
@@ -32,11 +34,24 @@ func (p Push) Refused() bool { return len(p.Unserved)+p.Count(Blocked, Unreachab
 
 // PlanPush patches each client's file in memory, and looks for nodes that lack any of the services, whose ports it is given.
 func (f *Fleet) PlanPush(ctx context.Context, fragments map[inventory.Client]sparkprofile.Fragment, services map[string]int) Push {
-	return Push{Unserved: f.unserved(ctx, services), Clients: f.lookAtClients(ctx, func(want inventory.Client, c *Client) visit {
+	return f.RecheckPush(ctx, Push{services: services, Clients: f.lookAtClients(ctx, func(want inventory.Client, c *Client) visit {
 		return func(ctx context.Context, session *checks.Session, n *Node) error {
 			return c.plan(ctx, session, fragments[want], n)
 		}
-	})}
+	})})
+}
+
+// RecheckPush holds the plan against the nodes as they are now.
+func (f *Fleet) RecheckPush(ctx context.Context, plan Push) Push {
+	var served []node.Shuffle
+	plan.Unserved, served = f.unserved(ctx, plan.services)
+	plan.Clients = slices.Clone(plan.Clients)
+	for i, c := range plan.Clients {
+		if misfits := c.ask.Misfits(served); len(misfits) > 0 {
+			plan.Clients[i].Status, plan.Clients[i].Findings = Blocked, slices.Concat(c.Findings, misfits)
+		}
+	}
+	return plan
 }
 
 func (c *Client) plan(ctx context.Context, session *checks.Session, fragment sparkprofile.Fragment, n *Node) error {
@@ -48,10 +63,11 @@ func (c *Client) plan(ctx context.Context, session *checks.Session, fragment spa
 	if err != nil {
 		return checks.BadConf(err)
 	}
-	if n.Status, n.Notes = InSync, slices.Concat(fragment.Notes, notes); bytes.Equal(patched, file.Data) {
+	if n.Status, n.Notes = InSync, notes; bytes.Equal(patched, file.Data) {
 		return nil
 	}
 	n.Status, n.access, c.Change = Drifted, session.Access, new(node.Edit(file.File, patched))
+	c.ask = checks.NewAsk(file.Data, patched, fragment.Release)
 	c.writer, err = checks.ClientWriter(file)
 	return err
 }

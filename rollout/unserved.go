@@ -5,17 +5,21 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"nmroll/checks"
+	"nmroll/internal/node"
 )
 
 // unserved are the RUNNING nodes of the cluster that were not seen to serve every service at its port.
 // Where the cluster's list cannot be had, they are the nodes that could have given it.
-func (f *Fleet) unserved(ctx context.Context, services map[string]int) []Node {
+// It also gives each form in which a service was seen.
+func (f *Fleet) unserved(ctx context.Context, services map[string]int) (_ []Node, served []node.Shuffle) {
 	if len(services) == 0 {
-		return nil
+		return nil, nil
 	}
 	var roster roster
+	var forms sync.Map
 	nodes := f.look(ctx, f.Inventory.Nodes, func(ctx context.Context, session *checks.Session, n *Node) error {
 		o, err := session.Observe(ctx, false)
 		if n.machine = o.Machine.Name; err != nil {
@@ -24,7 +28,9 @@ func (f *Fleet) unserved(ctx context.Context, services map[string]int) []Node {
 		n.row, n.endpoints = o.Row(), o.Endpoints
 		roster.fetch(ctx, session, o.Endpoints, n)
 		for _, name := range slices.Sorted(maps.Keys(services)) {
-			if !o.Serves(name, services[name]) {
+			if service, found := o.Serving(name); found && service.Port == services[name] {
+				forms.Store(node.Shuffle{Name: name, Release: service.Release, Authenticate: service.Authenticate}, nil)
+			} else {
 				n.Findings = append(n.Findings, checks.Finding{
 					Check: "service", Want: fmt.Sprintf("%s, answering on port %d", name, services[name]), Got: "none", Hint: "run `nmroll apply` first",
 				})
@@ -35,7 +41,10 @@ func (f *Fleet) unserved(ctx context.Context, services map[string]int) []Node {
 		}
 		return nil
 	})
-	return roster.unserved(nodes)
+	for form := range forms.Range {
+		served = append(served, form.(node.Shuffle))
+	}
+	return roster.unserved(nodes), served
 }
 
 // unserved takes a node that has no findings to serve. Only one that said which row is its own can vouch for that row.

@@ -104,6 +104,7 @@ func (f *confFlags) options(ctx context.Context) (options sparkprofile.Options, 
 			return options, fmt.Errorf("--service: %w", err)
 		}
 	}
+	options.QueueNamed = f.queue.name != ""
 	options.Queue, err = f.queue.measure(ctx, &f.fleetFlags)
 	return options, err
 }

@@ -86,14 +86,23 @@ func (f *deliveryFlags) pushToClients(ctx context.Context, options sparkprofile.
 		return errors.New("there is no terminal on which to confirm; pass --yes")
 	}
 	plan := fleet.PlanPush(ctx, fragments, services)
+	for i, client := range fleet.Inventory.Clients {
+		plan.Clients[i].Notes = append(plan.Clients[i].Notes, beatenFlags(options, client)...)
+	}
 	if plan.Refused() || plan.Count(rollout.Drifted) == 0 {
 		return showPush(plan, f.json)
 	}
 	if err := view.PushPlan(previewFile(f.json), plan); err != nil {
 		return err
 	}
-	if !f.yes && !confirmed(ctx) {
-		return errNotConfirmed
+	if !f.yes {
+		if !confirmed(ctx) {
+			return errNotConfirmed
+		}
+		// The question may have stood for hours.
+		if plan = fleet.RecheckPush(ctx, plan); plan.Refused() {
+			return showPush(plan, f.json)
+		}
 	}
 	return showPushed(fleet.Push(interruptible(ctx), plan), f.json)
 }
@@ -109,23 +118,26 @@ func (f *deliveryFlags) wanted(inv *inventory.Inventory, given sparkprofile.Opti
 	fragments, services := map[inventory.Client]sparkprofile.Fragment{}, map[string]int{}
 	for _, client := range inv.Clients {
 		options, err := fitted(given, inv, client)
-		var fragment sparkprofile.Fragment
 		if err == nil {
-			fragment, err = options.Fragment()
+			fragments[client], err = options.Fragment()
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("for the client %s: %w", client.Host, err)
 		}
-		for _, pair := range [][3]string{{"profile", given.Profile, client.Profile}, {"service", given.Service, client.Service}} {
-			if key, flag, own := pair[0], pair[1], pair[2]; flag != "" && own != "" && !strings.EqualFold(flag, own) {
-				fragment.Notes = append(fragment.Notes, fmt.Sprintf("its %s in the inventory is %s, which beats --%[1]s", key, own))
-			}
-		}
-		if fragments[client] = fragment; options.Port != "" {
+		if options.Port != "" {
 			services[options.Service], _ = inv.PortOf(options.Service) // fitted has it
 		}
 	}
 	return fragments, services, nil
+}
+
+func beatenFlags(given sparkprofile.Options, client inventory.Client) (notes []string) {
+	for _, pair := range [][3]string{{"profile", given.Profile, client.Profile}, {"service", given.Service, client.Service}} {
+		if key, flag, own := pair[0], pair[1], pair[2]; flag != "" && own != "" && !strings.EqualFold(flag, own) {
+			notes = append(notes, fmt.Sprintf("its %s in the inventory is %s, which beats --%[1]s", key, own))
+		}
+	}
+	return notes
 }
 
 // showPush writes the plan as the command's result.

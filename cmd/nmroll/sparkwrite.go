@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"slices"
 
 	"nmroll/internal/localfile"
 	"nmroll/internal/node"
@@ -29,6 +28,6 @@ func writeFragment(path string, fragment sparkprofile.Fragment, asJSON bool) err
 	if asJSON {
 		write = view.WrittenJSON
 	}
-	complainOfReport(write(os.Stdout, node.LocalEdit(file.Path, file.Data, patched), slices.Concat(fragment.Notes, notes)))
+	complainOfReport(write(os.Stdout, node.LocalEdit(file.Path, file.Data, patched), notes))
 	return nil
 }

@@ -29,3 +29,10 @@ func TestWritePatchesALocalFile(t *testing.T) {
 	contains(t, string(text), own, "\nspark.shuffle.service.name spark3\n", "\nspark.shuffle.service.port 7447\n")
 	f.run(1, "spark", "conf", "--write", "")
 }
+
+func TestWriteCountsTheFilesOwnExecutors(t *testing.T) {
+	o, write := newOperator(t), "--write a.conf --rm "+queueRM(t)
+	o.write("a.conf", "spark.executor.memory 10g\nspark.yarn.executor.memoryOverhead 6144\nspark.yarn.queue etl\n")
+	contains(t, o.sparkConf(1, write), "is unchanged", `"etl"`, "--queue")
+	contains(t, o.sparkConf(0, write+" --queue default"), "maxExecutors 3\n")
+}

@@ -26,6 +26,9 @@ func Read(path string, limit int64) (file File, err error) {
 	if file.Path, err = resolve(path); err != nil {
 		return file, err
 	}
+	if err := checkLinks(path, file.Path); err != nil {
+		return file, err
+	}
 	switch file.info, err = os.Stat(file.Path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return file, nil

@@ -73,3 +73,22 @@ func TestReadRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestRootFollowsAUsersLinkOnlyToThatUsersFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("roots", nil, 0o644))
+	must(t, os.WriteFile("theirs", nil, 0o644))
+	if os.Chown("theirs", 1234, 1234) != nil {
+		t.Skip("it needs root")
+	}
+	for link, target := range map[string]string{"to-roots": "roots", "to-new": "new", "to-theirs": "theirs", "folder": "."} {
+		must(t, os.Symlink(target, link))
+		must(t, os.Lchown(link, 1234, 1234))
+	}
+	must(t, os.Symlink("folder/roots", "chain"))
+	for path, refused := range map[string]bool{"to-roots": true, "to-new": true, "folder/roots": true, "chain": true, "to-theirs": false, "folder/theirs": false, "roots": false} {
+		if _, err := Read(path, 10); (err != nil) != refused {
+			t.Errorf("%s: error %v, want one: %t", path, err, refused)
+		}
+	}
+}

@@ -3,7 +3,9 @@
 package localfile
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -22,4 +24,30 @@ func keepOwner(old File, next *os.File) error {
 	}
 	owner := old.info.Sys().(*syscall.Stat_t)
 	return next.Chown(int(owner.Uid), int(owner.Gid))
+}
+
+// checkLinks keeps another user's link from leading root to a file, or to a folder for a new one, that is not that user's.
+func checkLinks(path, resolved string) error {
+	var end unix.Stat_t
+	if os.Geteuid() != 0 || unix.Stat(resolved, &end) != nil && unix.Stat(filepath.Dir(resolved), &end) != nil {
+		return nil
+	}
+	for ; path != ""; path, _ = filepath.Split(strings.TrimRight(path, "/")) {
+		link := strings.TrimRight(path, "/")
+		target, err := os.Readlink(link)
+		if err != nil {
+			continue
+		}
+		var info unix.Stat_t
+		if unix.Lstat(link, &info) != nil || info.Uid != 0 && info.Uid != end.Uid {
+			return fmt.Errorf("the link %s is uid %d's, and %s is not; if you mean that file, name it", link, info.Uid, resolved)
+		}
+		if dir, _ := filepath.Split(link); !filepath.IsAbs(target) {
+			target = dir + target
+		}
+		if err := checkLinks(target, resolved); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -25,6 +25,9 @@ func Patch(data []byte, set []Assignment, drop []string) ([]byte, error) {
 	if bytes.IndexByte(data, 0) >= 0 {
 		return nil, errors.New("it holds NUL bytes, as UTF-16 does, and Spark reads only UTF-8; save it as UTF-8")
 	}
+	if bytes.HasPrefix(bytes.TrimLeft(data, "\ufeff \t\r\n"), []byte("<")) {
+		return nil, errors.New("it is XML, which these lines would break; name a spark-defaults.conf")
+	}
 	var out []byte
 	var at int
 	for _, entry := range entries {

@@ -29,6 +29,8 @@ type Options struct {
 
 	// Queue, if any, bounds the executors.
 	Queue *yarnapi.Queue
+	// QueueNamed is false where Queue is the default one, for want of a name.
+	QueueNamed bool
 }
 
 // A Setting is a line of spark-defaults.conf. Its value needs no escapes.
@@ -46,10 +48,15 @@ type Fragment struct {
 	Settings []Setting        `json:"settings"`
 	// Notes say what else the settings need.
 	Notes []string `json:"notes,omitempty"`
+
+	options Options
 }
 
 // Fragment refuses options with which Spark would not start, or that it would ignore.
-func (o Options) Fragment() (Fragment, error) {
+func (o Options) Fragment() (Fragment, error) { return o.fragmentFor(nil) }
+
+// fragmentFor takes account of the settings that a file has already.
+func (o Options) fragmentFor(file []sparkconf.Entry) (Fragment, error) {
 	release, err := sparkconf.ParseRelease(cmp.Or(o.Release, sparkconf.DefaultRelease))
 	if err != nil {
 		return Fragment{}, fmt.Errorf("--spark-version: %w", err)
@@ -59,8 +66,8 @@ func (o Options) Fragment() (Fragment, error) {
 	if err := errors.Join(profileErr, viaErr); err != nil {
 		return Fragment{}, err
 	}
-	d := draft{given: o, profile: kind, conf: sparkconf.Conf{Release: release, Values: map[string]string{}}}
-	d.out = Fragment{Profile: kind.name, Via: via.name, Release: release}
+	d := draft{given: o, profile: kind, conf: sparkconf.New(nil, release), file: sparkconf.New(file, release)}
+	d.out = Fragment{Profile: kind.name, Via: via.name, Release: release, options: o}
 	d.addSize()
 	if kind.isFixed() {
 		d.addFixed()
@@ -90,11 +97,11 @@ func choose[T any](flag, name string, all []T, nameOf func(T) string) (chosen T,
 type draft struct {
 	given   Options
 	profile profile
-	// conf is how Spark would read the settings so far.
-	conf    sparkconf.Conf
-	room    yarnapi.Room
-	out     Fragment
-	refused error
+	// conf is how Spark would read the settings so far, and file is what they are to be added to.
+	conf, file sparkconf.Conf
+	room       yarnapi.Room
+	out        Fragment
+	refused    error
 }
 
 // set leaves out a key that the release does not have.
@@ -103,6 +110,14 @@ func (d *draft) set(key string, value any, reason string) {
 		d.conf.Values[key] = fmt.Sprint(value)
 		d.out.Settings = append(d.out.Settings, Setting{key, d.conf.Values[key], reason})
 	}
+}
+
+// source is the one of the two that will give the key its value.
+func (d *draft) source(key string) sparkconf.Conf {
+	if d.conf.IsSet(key) {
+		return d.conf
+	}
+	return d.file
 }
 
 func (d *draft) note(format string, args ...any) {

@@ -85,10 +85,14 @@ func (d *draft) addRetries() {
 	// Spark may fail a retry without connecting, if another task has just failed; hence two to spare.
 	retries := int((outage+retryWait-1)/retryWait) + 2
 	span := time.Duration(retries) * retryWait
-	d.set(sparkconf.FetchRetries, retries, fmt.Sprintf("Fetches keep trying for %.0f s, which outlasts a NodeManager's restart; the default gives up after 15 s.", span.Seconds()))
-	d.set(sparkconf.FetchRetryWait, retryWait, "The pause between those tries, short so that a quick restart costs little.")
+	// A file that is more patient may be so for a reason of its own, such as long pauses for garbage.
+	if float64(d.file.Int(sparkconf.FetchRetries))*d.file.Time(sparkconf.FetchRetryWait).Seconds() <= span.Seconds() {
+		d.set(sparkconf.FetchRetries, retries, fmt.Sprintf("Fetches keep trying for %.0f s, which outlasts a NodeManager's restart; the default gives up after 15 s.", span.Seconds()))
+		d.set(sparkconf.FetchRetryWait, retryWait, "The pause between those tries, short so that a quick restart costs little.")
+	}
 	if d.conf.AtLeast("2.3.0") {
-		d.set("spark.shuffle.registration.maxAttempts", retries+1, "An executor that starts during a restart waits as long to register with the service.")
+		const attempts = "spark.shuffle.registration.maxAttempts"
+		d.set(attempts, max(retries+1, d.file.Int(attempts)), "An executor that starts during a restart waits as long to register with the service.")
 	}
 }
 

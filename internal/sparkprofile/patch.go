@@ -18,10 +18,13 @@ func Names() (names []string) {
 }
 
 // Patch puts the settings into a spark-defaults.conf, and comments out those of the file that would work against them.
-// The notes say which, and why.
+// The settings are first fitted to the file, so the notes take the place of the fragment's.
 func (f Fragment) Patch(data []byte) (patched []byte, notes []string, _ error) {
 	entries, err := sparkconf.Parse(data)
 	if err != nil {
+		return nil, nil, err
+	}
+	if f, err = f.options.fragmentFor(entries); err != nil {
 		return nil, nil, err
 	}
 	merged := sparkconf.New(entries, f.Release)
@@ -32,6 +35,7 @@ func (f Fragment) Patch(data []byte) (patched []byte, notes []string, _ error) {
 	if err := f.clash(merged); err != nil {
 		return nil, nil, err
 	}
+	notes = append(f.Notes, f.risks(sparkconf.New(entries, f.Release), merged)...)
 	rivals := f.rivals(merged)
 	drop := slices.DeleteFunc(slices.Sorted(maps.Keys(rivals)), func(key string) bool {
 		_, given := merged.Values[key]
@@ -46,6 +50,17 @@ func (f Fragment) Patch(data []byte) (patched []byte, notes []string, _ error) {
 
 func (f Fragment) sets(key string) bool {
 	return slices.ContainsFunc(f.Settings, func(s Setting) bool { return s.Key == key })
+}
+
+// risks are the ways in which a job that started with the old file may not start with the new.
+func (f Fragment) risks(old, merged sparkconf.Conf) (notes []string) {
+	if most := merged.Int(sparkconf.MaxExecutors); merged.Allocates() && (!old.Allocates() || most < old.Int(sparkconf.MaxExecutors)) {
+		notes = append(notes, fmt.Sprintf("A job with --num-executors above %d will not start, unless it raises %s too.", most, sparkconf.MaxExecutors))
+	}
+	if f.Via == sparkconf.ByService && !old.Bool(sparkconf.Service) && strings.HasPrefix(merged.Get(sparkconf.Master), "spark:") {
+		notes = append(notes, "Its master is a standalone one, whose executors will not start unless every Worker runs a shuffle service of its own.")
+	}
+	return notes
 }
 
 // rivals are keys that would overrule the fragment or stop Spark, each with the reason. One that is merely idle may stay.

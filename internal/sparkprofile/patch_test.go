@@ -66,14 +66,42 @@ func TestPatchTakesOutOnlyWhatWorksAgainstIt(t *testing.T) {
 		"spark.shuffle.manager sort":                      false,
 	} {
 		patched, notes, err := batch.Patch([]byte(line))
-		if err != nil || bytes.HasPrefix(patched, []byte("# "+line)) != goes || (len(notes) == 1) != goes {
+		if err != nil || bytes.HasPrefix(patched, []byte("# "+line)) != goes || strings.Contains(strings.Join(notes, ""), "commented out") != goes {
 			t.Errorf("%s: notes %q, error %v, in\n%s", line, notes, err, patched)
 		}
 	}
 	fixed, _ := Options{Profile: "fixed"}.Fragment()
-	for line, want := range map[string]string{"spark.task.cpus 8": "--executor-cores", "spark.master k8s://a": "--via tracking"} {
+	for line, want := range map[string]string{"spark.task.cpus 8": "--executor-cores", "spark.master k8s://a": "--via tracking", "\ufeff\n<allocations/>": "XML"} {
 		if _, _, err := fixed.Patch([]byte(line)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want an error with %s", line, err, want)
+		}
+	}
+}
+
+func TestPatchKeepsLongerRetriesAndNotesRisks(t *testing.T) {
+	batch, _ := Options{}.Fragment()
+	const allocating = "spark.dynamicAllocation.enabled true\nspark.dynamicAllocation.maxExecutors "
+	for _, c := range []struct{ file, want, unwanted string }{
+		{"spark.shuffle.io.maxRetries 60", "maxRetries 60\n", "retryWait"},
+		{"spark.shuffle.io.retryWait 1min", "retryWait 1min\n", "maxRetries"},
+		{"spark.shuffle.io.maxRetries 6", "maxRetries 12\n", "Worker"},
+		{"spark.shuffle.registration.maxAttempts 30", "maxAttempts 30\n", "maxAttempts 13"},
+		{"", "--num-executors above 100", "Worker"},
+		{allocating + "101", "--num-executors above 100", "Worker"},
+		{allocating + "100", "maxExecutors 100", "--num-executors"},
+		{"spark.master spark://a:7077", "every Worker", "commented out"},
+	} {
+		patched, notes, err := batch.Patch([]byte(c.file))
+		if got := string(patched) + strings.Join(notes, "\n"); err != nil || !strings.Contains(got, c.want) || strings.Contains(got, c.unwanted) {
+			t.Errorf("%q: want %q and no %q; error %v, in\n%s", c.file, c.want, c.unwanted, err, got)
+		}
+	}
+}
+
+func TestOverheadHasTheKeyOfItsRelease(t *testing.T) {
+	for release, key := range map[string]string{"2.2": "spark.yarn.executor.memoryOverhead", "2.3": "spark.executor.memoryOverhead"} {
+		if f, err := (Options{Release: release, Overhead: "1g"}).Fragment(); err != nil || !f.sets(key) {
+			t.Errorf("Spark %s: error %v, and no %s in %v", release, err, key, f.Settings)
 		}
 	}
 }

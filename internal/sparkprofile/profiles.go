@@ -73,11 +73,18 @@ func (d *draft) addSize() {
 		}
 	}
 	if d.given.Overhead != "" {
-		d.set(overheadKey, d.size("--memory-overhead", d.given.Overhead, 1), "The room in the container beside the heap.")
+		d.set(d.overheadKey(), d.size("--memory-overhead", d.given.Overhead, 1), "The room in the container beside the heap.")
 	}
 }
 
-const overheadKey = "spark.executor.memoryOverhead"
+const oldOverheadKey = "spark.yarn.executor.memoryOverhead"
+
+func (d *draft) overheadKey() string {
+	if d.conf.AtLeast("2.3.0") {
+		return "spark.executor.memoryOverhead"
+	}
+	return oldOverheadKey
+}
 
 func (d *draft) addFixed() {
 	o := d.given

@@ -9,14 +9,19 @@ import (
 	"nmroll/internal/yarnapi"
 )
 
+const queueKey = "spark.yarn.queue"
+
 // request is the container that Spark asks YARN for.
 func (d *draft) request() yarnapi.Capacity {
 	heap := d.megabytes(sparkconf.ExecutorMemory)
 	overhead := max(heap/10, 384)
-	if d.conf.IsSet(overheadKey) {
-		overhead = d.megabytes(overheadKey)
+	// Spark still falls back on the old key.
+	for _, key := range []string{oldOverheadKey, d.overheadKey()} {
+		if d.source(key).IsSet(key) {
+			overhead = d.megabytes(key)
+		}
 	}
-	return yarnapi.Capacity{MB: heap + overhead, Cores: d.conf.Int(sparkconf.ExecutorCores)}
+	return yarnapi.Capacity{MB: heap + overhead, Cores: d.source(sparkconf.ExecutorCores).Int(sparkconf.ExecutorCores)}
 }
 
 // addQueue gives half of what the queue holds, or 0 without one.
@@ -24,6 +29,9 @@ func (d *draft) addQueue() (half int, why string) {
 	queue := d.given.Queue
 	if queue == nil || d.refused != nil {
 		return 0, ""
+	}
+	if own := d.file.Get(queueKey); !d.given.QueueNamed && own != "" && strings.TrimPrefix(own, "root.") != "default" {
+		d.refuse("its %s is %q, and the default queue was measured; name the one that you mean with --queue", queueKey, own)
 	}
 	room, err := queue.Room(d.request())
 	if err != nil {
@@ -34,10 +42,11 @@ func (d *draft) addQueue() (half int, why string) {
 		d.refuse("the name of the queue %q cannot be written as it is in a properties file; choose another --queue", queue.Name)
 	}
 	d.room = room
-	d.set("spark.yarn.queue", queue.Name, "The queue that the executors were counted for.")
-	if !d.conf.IsSet(sparkconf.ExecutorMemory) || room.Container.Cores > 0 && !d.conf.IsSet(sparkconf.ExecutorCores) {
+	d.set(queueKey, queue.Name, "The queue that the executors were counted for.")
+	memory, cores := d.source(sparkconf.ExecutorMemory), d.source(sparkconf.ExecutorCores)
+	if !memory.IsSet(sparkconf.ExecutorMemory) || room.Container.Cores > 0 && !cores.IsSet(sparkconf.ExecutorCores) {
 		d.note("Executors were counted at spark.executor.memory %s and spark.executor.cores %s. If yours differ, give --executor-memory and --executor-cores.",
-			d.conf.Get(sparkconf.ExecutorMemory), d.conf.Get(sparkconf.ExecutorCores))
+			memory.Get(sparkconf.ExecutorMemory), cores.Get(sparkconf.ExecutorCores))
 	}
 	if room.Assumed {
 		d.note("The ResourceManager shows its settings only to admins, so containers were rounded up by YARN's default of 1024 MB.")

@@ -46,7 +46,7 @@ func (d *draft) size(flag, text string, leastMB int64) string {
 }
 
 func (d *draft) megabytes(key string) int {
-	bytes, _ := sparkconf.ParseSize(d.conf.Get(key), sparkconf.MiB) // size has checked it
+	bytes, _ := sparkconf.ParseSize(d.source(key).Get(key), sparkconf.MiB) // size has checked a flag's, and a file's is for lint
 	return int(bytes / sparkconf.MiB)
 }
 
