@@ -88,7 +88,7 @@ type TaskEnd struct {
 type Task struct {
 	ID                  int64
 	Stage, StageAttempt int
-	Index, Attempt      int
+	Attempt             int
 	Executor, Host      string
 	Launched, Finished  int64
 	Speculative         bool

@@ -30,13 +30,18 @@ func listPieces(files fs.FS, folder string) (paths []string, _ error) {
 	entries, err := fs.ReadDir(files, folder)
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
-		if entry.IsDir() && (inZip || folder == "." && strings.HasPrefix(name, rollingFolder)) {
+		isFolder := entry.IsDir()
+		if entry.Type()&fs.ModeSymlink != 0 {
+			target, err := fs.Stat(files, name)
+			isFolder = err == nil && target.IsDir()
+		}
+		if isFolder && (inZip || folder == "." && strings.HasPrefix(name, rollingFolder)) {
 			within, err := listPieces(files, name)
 			if err != nil {
 				return nil, err
 			}
 			paths = append(paths, within...)
-		} else if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") { // Hadoop's checksums are hidden files
+		} else if !isFolder && !strings.HasPrefix(entry.Name(), ".") { // Hadoop's checksums are hidden files
 			paths = append(paths, name)
 		}
 	}
@@ -56,6 +61,7 @@ func parsePieces(paths []string) (pieces []piece) {
 		p.attempt, _ = strconv.Atoi(parts[4])
 		pieces = append(pieces, p)
 	}
+	unrollNamesakes(pieces)
 	// Whatever else lies among the pieces of a rolling log is no log.
 	rolling := map[string]bool{}
 	for _, p := range pieces {
@@ -64,6 +70,22 @@ func parsePieces(paths []string) (pieces []piece) {
 		}
 	}
 	return slices.DeleteFunc(pieces, func(p piece) bool { return !p.rolls() && rolling[path.Dir(p.path)] })
+}
+
+// unrollNamesakes takes a name like events_20240101_etl for a whole log's, unless it has an id of Spark's or the start of its log is there too.
+func unrollNamesakes(pieces []piece) {
+	sparkID := regexp.MustCompile(`^(application_\d|app-\d|local-\d|spark-([0-9a-f]{32}|application-))`)
+	started := map[string]bool{}
+	for _, p := range pieces {
+		if p.status || p.compact || p.index == 1 {
+			started[p.application] = true
+		}
+	}
+	for i, p := range pieces {
+		if p.rolls() && !started[p.application] && !sparkID.MatchString(p.application) {
+			pieces[i].application, pieces[i].index = fmt.Sprintf("events_%d_%s", p.index, p.application), 0
+		}
+	}
 }
 
 // choose sets the files that hold one attempt's events, in their order.
@@ -109,6 +131,7 @@ func (l *Log) order(pieces []piece) error {
 	if len(pieces) == 0 {
 		return fmt.Errorf("it holds no events_ file; name the whole %s folder", rollingFolder)
 	}
+	l.rolls = pieces[0].rolls()
 	last := 0
 	for _, p := range pieces {
 		if p.index > last+1 && !p.compact {

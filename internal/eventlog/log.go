@@ -25,7 +25,7 @@ type Log struct {
 	files fs.FS    // nil if file is the log itself
 	paths []string
 
-	inProgress, ended bool
+	rolls, inProgress, ended bool
 }
 
 // Open opens a file, a rolling folder, a zip, or - for standard input. Of several attempts it takes the one named, or else the last.
@@ -113,7 +113,7 @@ func (l *Log) Events() iter.Seq2[Event, error] {
 		switch {
 		case l.inProgress && !l.ended:
 			l.note("The log is in progress: the application still runs, or its driver was killed. It was read up to its last whole event.")
-		case l.files == nil && strings.HasPrefix(l.paths[0], "events_") && !l.ended:
+		case l.files == nil && l.rolls && !l.ended:
 			l.note("This is only one file of a rolling log; name its folder to read them all.")
 		case cut || !l.ended:
 			l.note("The log is cut short. It was read up to its last whole event.")

@@ -113,6 +113,9 @@ func TestEveryFormGivesTheEventsThatSparkReads(t *testing.T) {
 		"zip":                        {files: folder{"a.zip": folder{app + ".lz4": fixture("log.lz4"), "__MACOSX/._a": "x"}.zip()}, open: "a.zip"},
 		"a zipped folder":            {files: folder{"a.zip": folder{"logs/" + rolling + "events_1_" + app: log, "__MACOSX/logs/._a": "x"}.zip()}, open: "a.zip"},
 		"named like a compacted one": {files: folder{"etl.compaction.json": log}},
+		"named like a rolling one":   {files: folder{"events_20240101_x": log}, open: "events_20240101_x"},
+		"the same, in a folder":      {files: folder{"events_2024_spark-etl.json": log}},
+		"rolling, with its own id":   {files: folder{"events_1_etl": head, "events_2_etl": tail}},
 		"saved on Windows":           {files: folder{app: "\ufeff" + strings.ReplaceAll(log, "\n", " \r\n\r\n")}},
 		"no last line end":           {files: folder{app: strings.TrimSpace(log)}},
 		"spaces after colons":        {files: folder{app: strings.ReplaceAll(log, `ID":`, `ID": `)}},
@@ -136,6 +139,14 @@ func TestEveryFormGivesTheEventsThatSparkReads(t *testing.T) {
 			sparklogs.Compare(t, events, "testdata/events.json")
 		})
 	}
+}
+
+func TestLinksAreFollowed(t *testing.T) {
+	logs, dir := folder{rolling + "events_1_" + app: plain()}.write(t), t.TempDir()
+	must(0, os.Symlink(filepath.Join(logs, rolling), filepath.Join(dir, rolling)))
+	must(0, os.Symlink(logs, filepath.Join(dir, "archive")))
+	events, _, err := read(dir, "")
+	sparklogs.Compare(t, must(events, err), "testdata/events.json")
 }
 
 func TestAPipeIsRead(t *testing.T) {
@@ -285,7 +296,7 @@ func TestFieldsThatAnOldReleaseLacksAreZero(t *testing.T) {
 	want := []eventlog.Event{
 		eventlog.ExecutorAdded{Time: 5, ID: "1", Host: "h", Cores: 4},
 		eventlog.TaskEnd{Type: "ResultTask", Reason: "ExecutorLostFailure", Task: eventlog.Task{
-			ID: 3, Stage: 1, StageAttempt: 2, Index: 4, Attempt: 5, Executor: "1", Host: "h", Launched: 6, Finished: 7, Speculative: true,
+			ID: 3, Stage: 1, StageAttempt: 2, Attempt: 5, Executor: "1", Host: "h", Launched: 6, Finished: 7, Speculative: true,
 		}},
 	}
 	if err != nil || !slices.Equal(events, want) {

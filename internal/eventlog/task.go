@@ -34,7 +34,6 @@ func task(line string) Task {
 		ID:           integerAfter(info, `Task ID":`),
 		Stage:        int(integerAfter(line, `Stage ID":`)),
 		StageAttempt: int(integerAfter(line, `Attempt ID":`)),
-		Index:        int(integerAfter(info, `Index":`)),
 		Attempt:      int(integerAfter(info, `Attempt":`)),
 		Executor:     textAfter(info, `Executor ID":`),
 		Host:         textAfter(info, `Host":`),

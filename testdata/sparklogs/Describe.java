@@ -47,7 +47,7 @@ final class Describe extends SparkListener {
   }
 
   private Map<String, Object> task(String type, int stage, int stageAttempt, TaskInfo t) {
-    return add(type, "ID", t.taskId(), "Stage", stage, "StageAttempt", stageAttempt, "Index", t.index(), "Attempt", t.attemptNumber(),
+    return add(type, "ID", t.taskId(), "Stage", stage, "StageAttempt", stageAttempt, "Attempt", t.attemptNumber(),
         "Executor", t.executorId(), "Host", t.host(), "Launched", t.launchTime(), "Finished", t.finishTime(), "Speculative", t.speculative());
   }
 
