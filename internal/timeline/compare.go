@@ -38,7 +38,7 @@ func (r *Run) compare(own policy, c cluster) ([]Alternative, *Recommendation) {
 	}
 	policies := []policy{own}
 	for _, timeout := range []millis{10, 30, 60, 120, 300} {
-		if base.idle = timeout * second; base != own {
+		if base.idle = timeout * second; base != own && (own.dynamic || r.conf.AtLeast(keeperFor(r.conf).Since())) {
 			policies = append(policies, base)
 		}
 	}
@@ -153,12 +153,15 @@ func (r *Run) settings(p policy) (changes []Setting) {
 		set(sparkconf.Instances, p.max, true)
 		return changes
 	}
-	own, keeper := r.manager.policy, sparkconf.Service
-	if r.tracking {
-		keeper = sparkconf.Tracking
+	own := r.manager.policy
+	if !own.dynamic {
+		const streaming = "spark.streaming.dynamicAllocation.enabled" // Spark refuses both at once
+		keeper := keeperFor(r.conf)
+		set(sparkconf.Dynamic, true, true)
+		set(streaming, false, r.conf.Bool(streaming))
+		set(sparkconf.Service, true, keeper == sparkconf.ByService && !r.service)
+		set(sparkconf.Tracking, r.tracking, keeper != sparkconf.ByService && r.tracking != r.conf.Bool(sparkconf.Tracking))
 	}
-	set(sparkconf.Dynamic, true, !own.dynamic)
-	set(keeper, true, !own.dynamic && !r.conf.Bool(keeper))
 	set(sparkconf.IdleTimeout, timeoutText(p.idle), p.idle != own.idle)
 	set(sparkconf.MinExecutors, p.min, p.min != own.min)
 	// Spark starts with the largest of three settings, and fails if that is above the maximum.

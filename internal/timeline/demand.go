@@ -20,6 +20,7 @@ type demand struct {
 	steps     []*step
 	completed int    // stages
 	lastDone  millis // the end of their last task
+	setBack   millis // the most that a stage's time lay behind the log's
 	unmatched int    // tasks with a start and no end, or the reverse
 
 	coldTasks int
@@ -40,6 +41,7 @@ type stage struct {
 	open                map[int64]launch // by task ID
 	closed, failed      bool
 	writesShuffle       bool
+	speculates          bool   // so the application may end before the slower copy of a task
 	surplus             millis // of executor time while it ran
 }
 
@@ -114,7 +116,9 @@ func (r *Run) addWaiting(s *stage, tasks int) {
 }
 
 func (r *Run) completeStage(info eventlog.Stage) {
-	r.advance(info.Completed)
+	if r.advance(info.Completed); info.Completed > 0 {
+		r.setBack = max(r.setBack, r.now-info.Completed)
+	}
 	if s := r.attempts[attempt{info.ID, info.Attempt}]; s != nil {
 		r.closeStage(s, info.Failure != "")
 	}
@@ -140,7 +144,9 @@ func (r *Run) closeStage(s *stage, failed bool) {
 		r.vacate(task.executor, r.now)
 		task.executor = nil
 		s.open[id] = task
-		r.unmatched++
+	}
+	if !s.speculates {
+		r.unmatched += len(s.open)
 	}
 }
 
@@ -161,6 +167,8 @@ func (r *Run) startTask(task eventlog.Task) {
 	}
 	if !task.Speculative {
 		r.addWaiting(s, -1)
+	} else if !s.closed {
+		s.speculates = true
 	}
 	e := r.executors[task.Executor]
 	if e == nil {
@@ -212,13 +220,13 @@ func (r *Run) endTask(end eventlog.TaskEnd) {
 	r.advance(end.Finished)
 	task, at := s.open[end.ID], min(cmp.Or(end.Finished, r.now), r.now)
 	delete(s.open, end.ID)
-	if e := task.executor; e == nil {
-		r.unmatched--
-	} else {
+	if e := task.executor; e != nil {
 		if e.running > e.slots && at-e.lastLaunch < second {
 			at = min(at, e.lastLaunch) // its slot was free by then
 		}
 		r.vacate(e, at)
+	} else if !s.speculates {
+		r.unmatched--
 	}
 	r.record(s, task, at)
 	if work := &s.tasks[task.index]; task.cold && end.DeserializeMillis > 0 {

@@ -59,12 +59,25 @@ func onKubernetes(conf sparkconf.Conf) bool {
 	return strings.HasPrefix(conf.Get(sparkconf.Master), "k8s:")
 }
 
-// tracksShuffles reports whether shuffle files hold executors. A fixed run would get the service, where there can be one.
+// keeperFor is what would keep a fixed run's shuffle files: what it has chosen, or else the service, where there can be one.
+func keeperFor(conf sparkconf.Conf) sparkconf.Keeper {
+	for _, keeper := range conf.Keepers() {
+		if keeper != sparkconf.ByTracking {
+			return keeper
+		}
+	}
+	if onKubernetes(conf) || conf.IsSet(sparkconf.Tracking) && conf.Bool(sparkconf.Tracking) {
+		return sparkconf.ByTracking
+	}
+	return sparkconf.ByService
+}
+
+// tracksShuffles reports whether shuffle files hold executors, or would.
 func tracksShuffles(conf sparkconf.Conf) bool {
 	if conf.Allocates() {
 		return slices.Contains(conf.Keepers(), sparkconf.ByTracking)
 	}
-	return onKubernetes(conf)
+	return keeperFor(conf) == sparkconf.ByTracking
 }
 
 func (p policy) allocation() Allocation {

@@ -33,6 +33,7 @@ const (
 // Application names the run.
 type Application struct {
 	ID           string    `json:"id"`
+	Attempt      string    `json:"attempt"` // on YARN, in cluster mode
 	Name         string    `json:"name"`
 	User         string    `json:"user"`
 	SparkVersion string    `json:"spark_version"`

@@ -36,6 +36,7 @@ type spent struct {
 	active, waiting        millis // while a task ran or waited; while one waited
 	atMaximum              millis // while tasks waited, and the maximum allowed no more executors
 	refused                millis // while executors were asked for, and the cluster gave none beyond the peak
+	starved                millis // while tasks waited, and a request was long overdue, as after preemption
 }
 
 // Add takes the log's next event.
@@ -54,7 +55,7 @@ func (r *Run) Add(event eventlog.Event) {
 			r.configure()
 		}
 	case eventlog.ApplicationStart:
-		r.application.ID, r.application.Name, r.application.User = e.ID, e.Name, e.User
+		r.application.ID, r.application.Attempt, r.application.Name, r.application.User = e.ID, e.Attempt, e.Name, e.User
 		if r.advance(e.Time); e.Time > 0 {
 			r.start = min(r.start, e.Time)
 		}
@@ -137,6 +138,9 @@ func (r *Run) account(to millis) {
 		return
 	}
 	r.spent.waiting += span
+	if m.requested > 0 {
+		r.spent.starved += min(span, max(0, to-max(m.requests[0].at, r.start)-slowestStartup))
+	}
 	switch {
 	case l.executors >= m.max:
 		r.spent.atMaximum += span

@@ -17,14 +17,18 @@ const (
 	slowRemoval    = 30 * second // the same, where executors are slow to exit
 	briefPause     = 5 * second  // no timeout would release an executor in less
 	comebackWindow = 60 * second // an executor that is replaced sooner was released in vain
+
+	slowestStartup = 120 * second // even with a new node to boot; a longer wait is for room
+	clockStep      = 30 * second  // stages are logged in the order of their times, give or take far less
 )
 
 // supply is what the run's executors did.
 type supply struct {
 	executors   map[string]*executor
 	holders     holders
-	unpersisted []int // RDDs, since the clock last moved
-	profiles    bool  // some executor has a resource profile of its own
+	unpersisted []int  // RDDs, since the clock last moved
+	profiles    bool   // some executor has a resource profile of its own
+	firstLoss   string // why the first lost executor went
 
 	firstAdded       millis
 	firstAsked       millis   // logged from Spark 3.4 on
@@ -105,6 +109,7 @@ func (r *Run) removeExecutor(removed eventlog.ExecutorRemoved) {
 		r.timeRelease(e)
 	} else {
 		r.counts.ExecutorsLost++
+		r.firstLoss = cmp.Or(r.firstLoss, firstLine(removed.Reason))
 	}
 	r.settleIdle(e, r.now)
 	e.gone = true
@@ -229,11 +234,13 @@ func (r *Run) cluster() cluster {
 	if len(r.lags) > 0 {
 		c.shutdown = median(r.lags)
 	}
-	if r.spent.refused > max(30*second, 3*c.startup) || r.manager.initial > r.counts.PeakExecutors {
+	if r.spent.refused > max(30*second, 3*c.startup) || r.manager.initial > r.counts.PeakExecutors || r.starved() {
 		c.room = r.counts.PeakExecutors
 	}
 	return c
 }
+
+func (r *Run) starved() bool { return share(r.spent.starved, r.spent.active) >= mostly }
 
 func median(values []millis) millis {
 	slices.Sort(values)

@@ -53,8 +53,17 @@ func (r *Run) dynamicWaste(report *Report) (reasons []Reason, grave bool) {
 
 	// A pause counts against the timeout only if a shorter one would have made use of it.
 	timeout := r.kept("long_idle_timeout", r.keptByTimeout, "within the idle timeout of "+timeoutText(own.idle), "Lower "+sparkconf.IdleTimeout+".")
-	if r.counts.Tasks > 0 && !report.has(func(a Alternative, _ float64) bool { return a.Recommended && a.IdleTimeout < seconds(own.idle) }) {
-		timeout.cost = 0
+	idling := r.keptByTimeout
+	if own.min > 1 {
+		idling += r.keptByMinimum
+	}
+	// Releasing some executors does not excuse a run that is idle nearly throughout, if other settings would halve its cost.
+	needless := share(idling, r.spent.executors) >= overwhelming && report.has(func(_ Alternative, saved float64) bool { return saved >= mostly })
+	if r.counts.Tasks > 0 && !r.wantsShorterTimeout(report) {
+		timeout.Fix = "A shorter " + sparkconf.IdleTimeout + " frees them, but makes tasks wait: the replay shows by how much."
+		if !needless {
+			timeout.cost = 0
+		}
 	}
 	usualHalves := report.has(func(a Alternative, saved float64) bool {
 		return a.IdleTimeout == seconds(usualTimeout) && a.MinExecutors == own.min && saved >= mostly
@@ -68,8 +77,17 @@ func (r *Run) dynamicWaste(report *Report) (reasons []Reason, grave bool) {
 	if noneReleased := r.counts.ExecutorsRemoved == r.counts.ExecutorsLost; noneReleased {
 		wasted += r.keptByMinimum + max(timeout.cost, longTask.cost)
 	}
-	reasons = r.notable(append(causes, timeout)...)
-	return reasons, share(wasted, r.spent.executors) >= wasteful && len(reasons) > 0
+	if needless && share(timeout.cost, r.spent.executors) >= mostly {
+		causes = append([]cause{timeout}, causes...)
+	} else {
+		causes = append(causes, timeout)
+	}
+	reasons = r.notable(causes...)
+	return reasons, (needless || share(wasted, r.spent.executors) >= wasteful) && len(reasons) > 0
+}
+
+func (r *Run) wantsShorterTimeout(report *Report) bool {
+	return report.has(func(a Alternative, _ float64) bool { return a.Recommended && a.IdleTimeout < seconds(r.manager.idle) })
 }
 
 func (r *Run) notable(causes ...cause) (reasons []Reason) {
