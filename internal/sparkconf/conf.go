@@ -16,6 +16,7 @@ const DefaultRelease = "3.5.5"
 const (
 	Master            = "spark.master"
 	Dynamic           = "spark.dynamicAllocation.enabled"
+	StreamingDynamic  = "spark.streaming.dynamicAllocation.enabled" // Spark refuses it beside Dynamic
 	MinExecutors      = "spark.dynamicAllocation.minExecutors"
 	InitialExecutors  = "spark.dynamicAllocation.initialExecutors"
 	MaxExecutors      = "spark.dynamicAllocation.maxExecutors"

@@ -30,7 +30,6 @@ const (
 	networkTimeout = "spark.network.timeout"
 	crypto         = "spark.network.crypto.enabled"
 	testingMode    = "spark.dynamicAllocation.testing"
-	streaming      = "spark.streaming.dynamicAllocation.enabled"
 )
 
 var faults = []rule{
@@ -119,8 +118,8 @@ var faults = []rule{
 		return when(slices.Equal(f.Keepers(), []spark.Keeper{spark.ByDecommission}) && !f.Bool(spark.MigrateBlocks),
 			"Spark starts, but without this key no shuffle file moves off a removed executor; set it to true")
 	}),
-	allocating("two_mechanisms", streaming, func(f file) string {
-		return when(f.Bool(streaming), "a streaming application fails if %s is true as well; keep one of them", spark.Dynamic)
+	allocating("two_mechanisms", spark.StreamingDynamic, func(f file) string {
+		return when(f.Bool(spark.StreamingDynamic), "a streaming application fails if %s is true as well; keep one of them", spark.Dynamic)
 	}),
 	allocating("testing", testingMode, func(f file) string {
 		return when(f.Bool(testingMode), "this is for Spark's own tests: no executor is really asked for or removed; remove it")

@@ -65,7 +65,6 @@ func (f Fragment) risks(old, merged sparkconf.Conf) (notes []string) {
 
 // rivals are keys that would overrule the fragment or stop Spark, each with the reason. One that is merely idle may stay.
 func (f Fragment) rivals(merged sparkconf.Conf) map[string]string {
-	const streaming = "spark.streaming.dynamicAllocation.enabled"
 	rivals := map[string]string{}
 	add := func(applies bool, why string, keys ...string) {
 		for _, key := range keys {
@@ -76,7 +75,7 @@ func (f Fragment) rivals(merged sparkconf.Conf) map[string]string {
 	}
 	add(merged.Bool(sparkconf.Dynamic) && merged.StartingExecutors() > merged.Int(sparkconf.InitialExecutors),
 		"it would overrule initialExecutors, and above maxExecutors it stops Spark", sparkconf.Instances)
-	add(merged.Bool(streaming), "Spark Streaming would size the application in its own way", streaming)
+	add(merged.Bool(sparkconf.StreamingDynamic), "Spark Streaming would size the application in its own way", sparkconf.StreamingDynamic)
 	add(f.Via == sparkconf.ByService, "this Spark can ask only for the default name", sparkconf.ServiceName)
 
 	other := "it belongs to another way to keep shuffle files than --via " + string(f.Via)

@@ -155,10 +155,9 @@ func (r *Run) settings(p policy) (changes []Setting) {
 	}
 	own := r.manager.policy
 	if !own.dynamic {
-		const streaming = "spark.streaming.dynamicAllocation.enabled" // Spark refuses both at once
 		keeper := keeperFor(r.conf)
 		set(sparkconf.Dynamic, true, true)
-		set(streaming, false, r.conf.Bool(streaming))
+		set(sparkconf.StreamingDynamic, false, r.conf.Bool(sparkconf.StreamingDynamic))
 		set(sparkconf.Service, true, keeper == sparkconf.ByService && !r.service)
 		set(sparkconf.Tracking, r.tracking, keeper != sparkconf.ByService && r.tracking != r.conf.Bool(sparkconf.Tracking))
 	}
