@@ -22,7 +22,7 @@ func startUp(ctx context.Context) error {
 			return sample{took: s.took}, err
 		}}
 	}
-	commands := []*contender{printing("rollback", "--help")}
+	commands := []*contender{printing("rollback", "--help"), printing("maxExecutors", "spark", "conf")}
 	if err := race(10**rounds, commands...); err != nil {
 		return err
 	}
