@@ -43,7 +43,7 @@ func (o *Observation) endpoints() Endpoints {
 			Owner: cmp.Or(o.Process.Env["HADOOP_USER_NAME"], o.Process.Properties()["HADOOP_USER_NAME"], o.Process.User),
 		},
 	}
-	at.settled = !slices.ContainsFunc(o.Guards(), func(file node.File) bool { return file.Modified.After(o.Process.Started) })
+	at.settled = !slices.ContainsFunc(o.Guards(), func(file node.File) bool { return o.olderThan(file.Modified) })
 	at.caller = yarnapi.Caller{User: at.local.Owner, Principals: o.config.WebPrincipals()}
 	at.resourceManagers.Caller = yarnapi.Caller{User: at.local.Owner, Principals: o.config.ResourceManagerPrincipals()}
 	at.WebPort, at.local.TLS = o.config.WebPort()

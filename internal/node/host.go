@@ -110,7 +110,7 @@ func (h Host) several(ctx context.Context, calls []call) ([]sections, error) {
 			words = slices.Concat(words, counted(calls[to].words()...), counted("section", "end "+strconv.Itoa(to)))
 		}
 		if prefix != nil {
-			words = counted(slices.Concat(prefix, []string{"sh", "-c", observeScript, "nmroll", mark, "several"}, words)...)
+			words = counted(slices.Concat(prefix, []string{"sh", "-c", observeScript, "nmroll", mark, "in_turn"}, words)...)
 		}
 		args = append(args, words...)
 	}

@@ -180,7 +180,10 @@ logs() {
 journal() { section log && journalctl -q -o cat -u "$1" --since "@$2" | tail -c 1048576; }
 
 # several COUNT WORD... [COUNT WORD...]...: one call after another.
-several() {
+# They print in one piece, since TCP's slow start counts packets however small they are.
+several() { in_turn "$@" | dd bs=1M iflag=fullblock status=none; }
+
+in_turn() {
 	while [ $# != 0 ]; do
 		first "$@"
 		shift $(($1 + 1))
