@@ -51,6 +51,16 @@ func TestTimelineGivesTextAPageAndJSON(t *testing.T) {
 	contains(t, fileText(t, o.path("page")), "cut short")
 }
 
+// The guide shows a terminal, which wraps the lines that a pipe does not.
+func TestTheGuideShowsWhatTimelinePrints(t *testing.T) {
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	o := newOperator(t)
+	o.write("log", fileText(t, "../../internal/timeline/testdata/patient"))
+	if printed := o.sparkTimeline(0, "log").stdout.String(); !strings.Contains(words(fileText(t, "../../docs/dynamic-allocation.md")), words(printed)) {
+		t.Errorf("docs/dynamic-allocation.md should show:\n%s", printed)
+	}
+}
+
 func TestTimelinePageNeverReplacesALog(t *testing.T) {
 	o, log := newOperator(t), fileText(t, lostShuffleLog)
 	const folder, part, status = "eventlog_v2_a", "eventlog_v2_a/events_1_a", "eventlog_v2_a/appstatus_a"
