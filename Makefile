@@ -24,7 +24,7 @@ e2e: can-run-lab
 	$(LAB_TEST) -short -timeout=20m $(TESTFLAGS) $(LAB_PACKAGES)
 
 e2e-all: can-run-lab
-	$(LAB_TEST) -timeout=150m $(TESTFLAGS) $(LAB_PACKAGES)
+	$(LAB_TEST) -timeout=180m $(TESTFLAGS) $(LAB_PACKAGES)
 	NMROLL_SWEEP=all go test -count=1 -timeout=40m $(TESTFLAGS) ./cmd/nmroll ./internal/kerberos ./internal/eventlog
 
 lab: can-run-lab build
