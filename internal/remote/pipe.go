@@ -35,7 +35,7 @@ func (p pipe) carry(ctx context.Context, dog *watchdog, src io.Reader, size int6
 	defer s.abandon()
 	dog.feed()
 	s.expect(ready)
-	s.send(fmt.Sprintf("%d\n%s\n", size, name))
+	s.send(fmt.Appendf(nil, "%d\n%s\n", size, name))
 	if err := s.receive(ctx, s.framed); err != nil {
 		return s.explainReceiver(err, name)
 	}

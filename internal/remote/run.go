@@ -1,10 +1,12 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,7 +37,7 @@ func (e *ExitError) Error() string {
 func (c *Conn) Run(ctx context.Context, script Script) (stdout []byte, err error) {
 	mark := rand.Text()
 	request := script.request(mark)
-	if strings.ContainsRune(request, 0) {
+	if bytes.IndexByte(request, 0) >= 0 {
 		return nil, errors.New("a script and its arguments cannot hold a NUL byte")
 	}
 	seat, open := c.user, c.userShell
@@ -61,14 +63,19 @@ func (c *Conn) Run(ctx context.Context, script Script) (stdout []byte, err error
 const statusDigits = 3
 
 // request is in braces, so that the shell runs none of it unless all of it arrives.
-func (s Script) request(mark string) string {
-	command := shellword.Join(append([]string{s.Text, "nmroll"}, s.Args...)...)
-	var env strings.Builder
+func (s Script) request(mark string) []byte {
+	// Requests are much of what a large run allocates, so there is room for the quotes from the start.
+	size := len(s.Text)
+	for _, word := range slices.Concat(s.Env, s.Args) {
+		size += len(word)
+	}
+	text := append(make([]byte, 0, size+size/8+256), "{ "...)
 	for _, entry := range s.Env {
 		name, value, _ := strings.Cut(entry, "=")
-		env.WriteString(name + "=" + shellword.Join(value) + " ")
+		text = append(shellword.Append(append(text, name+"="...), value), ' ')
 	}
-	return fmt.Sprintf("{ %ssh -c -- %s </dev/null; printf %%0%dd%s $?; printf %s >&2; }\n", &env, command, statusDigits, mark, mark)
+	text = shellword.Append(text, append([]string{"sh", "-c", "--", s.Text, "nmroll"}, s.Args...)...)
+	return fmt.Appendf(text, " </dev/null; printf %%0%dd%s $?; printf %s >&2; }\n", statusDigits, mark, mark)
 }
 
 func (s *shell) result() ([]byte, error) {

@@ -120,7 +120,7 @@ func TestScriptOutlivesItsContext(t *testing.T) {
 
 func TestTruncatedRequestRunsNothing(t *testing.T) {
 	t.Parallel()
-	request := Script{Text: "echo ran", Args: []string{"a"}}.request("M")
+	request := string(Script{Text: "echo ran", Args: []string{"a"}}.request("M"))
 	for end := range len(request) {
 		sh := exec.Command("sh")
 		sh.Stdin = strings.NewReader(request[:end+1])

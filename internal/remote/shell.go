@@ -97,7 +97,7 @@ func (s *session) chunks(from io.Reader) <-chan []byte {
 	chunks := make(chan []byte)
 	go func() {
 		defer close(chunks)
-		buffer := make([]byte, 32<<10)
+		buffer := make([]byte, 8<<10)
 		for {
 			n, err := from.Read(buffer)
 			if err != nil {
@@ -124,8 +124,8 @@ func (s *shell) said() string {
 }
 
 // send does not wait. If the write fails, so does the next receive.
-func (s *shell) send(text string) {
-	go func() { _, _ = io.WriteString(s, text) }()
+func (s *shell) send(text []byte) {
+	go func() { _, _ = s.Write(text) }()
 }
 
 // receive gathers output until it is enough.

@@ -63,7 +63,7 @@ func (s *shell) authenticate(ctx context.Context, dog *watchdog, secret *passwor
 	defer giveBack()
 	s.stderr.data = nil
 	line, _, _ := strings.Cut(text, "\n") // sudo reads one line, and the shell would get the rest
-	s.send(line + "\n")
+	s.send([]byte(line + "\n"))
 	err = s.receive(ctx, settled)
 	switch {
 	case s.framed():
