@@ -53,6 +53,7 @@ func (f *fleetFlags) bindRestarts(command *cobra.Command) {
 // open reads the inventory, its jars and its keytabs, so that bad input is refused before any host is contacted.
 // jars is nil for a command that needs none.
 func (f *fleetFlags) open(ctx context.Context, jars func(*inventory.Inventory) error) (*rollout.Fleet, error) {
+	paceCollector(fleetMemory)
 	inv, err := f.load(jars)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,6 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 func main() {
 	// A reader that goes away, as in `nmroll apply --yes | head`, must not end a run halfway.
 	signal.Ignore(syscall.SIGPIPE)
-	paceCollector()
 	os.Exit(run())
 }
 

@@ -52,6 +52,7 @@ func (f timelineFlags) run(ctx context.Context, source string) error {
 	if err := checkPagePath(f.html, source); err != nil {
 		return err
 	}
+	paceCollector(logMemory)
 	report, err := f.read(ctx, source)
 	if err != nil {
 		return err

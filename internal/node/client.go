@@ -72,10 +72,7 @@ func (h Host) ClientFile(ctx context.Context, name string) (ClientFile, error) {
 // ReplaceClientFile makes the change as the account. It keeps any old file as backup, and then returns that name.
 // After a remote.ExitError, the file is as it was.
 func (h Host) ReplaceClientFile(ctx context.Context, as Account, change Change, backup string) (string, error) {
-	script := remote.Script{Text: clientScript, Args: []string{"replace", change.Path, change.From, change.To, backup}}
-	if prefix := h.become(as); prefix != nil {
-		script = remote.Script{Text: execSetpriv, Args: slices.Concat(prefix, []string{"sh", "-c", clientScript, "nmroll"}, script.Args)}
-	}
+	script := h.scriptAs(as, clientScript, []string{"replace", change.Path, change.From, change.To, backup})
 	script.Env, script.Sudo = []string{"TEXT=" + string(change.After)}, h.Sudo
 	kept, err := h.Conn.Run(ctx, script)
 	return string(kept), err

@@ -53,6 +53,14 @@ func (a Access) become(account Account) []string {
 	return append(prefix, "--groups="+strings.Join(groups, ","))
 }
 
+// scriptAs has the script run as the account.
+func (a Access) scriptAs(account Account, text string, args []string) remote.Script {
+	if prefix := a.become(account); prefix != nil {
+		return remote.Script{Text: execSetpriv, Args: slices.Concat(prefix, []string{"sh", "-c", text, "nmroll"}, args)}
+	}
+	return remote.Script{Text: text, Args: args}
+}
+
 // sections is the answer of observe.sh, by section name.
 type sections map[string]string
 
@@ -69,11 +77,7 @@ func (h Host) ask(ctx context.Context, c call) (answer, error) {
 	}
 	// The mark is random so that no file on the node can pose as a section.
 	mark := rand.Text()
-	script := remote.Script{Text: observeScript, Args: append([]string{mark}, c.words()...)}
-	if prefix := h.become(c.As); prefix != nil {
-		script = remote.Script{Text: execSetpriv, Args: slices.Concat(prefix, []string{"sh", "-c", observeScript, "nmroll"}, script.Args)}
-	}
-	output, err := h.run(ctx, script)
+	output, err := h.run(ctx, h.scriptAs(c.As, observeScript, append([]string{mark}, c.words()...)))
 	if err != nil {
 		return answer{}, err
 	}
