@@ -63,6 +63,10 @@ func TestRoutineNeverChangesWhatIsFound(t *testing.T) {
 		},
 		func() { n.Write("etc/hadoop/more.sh", "export YARN_NODEMANAGER_HEAPSIZE=301\n") },
 		func() {
+			n.Write("run/shims/gzip", "#!/bin/sh\nexit 127\n")
+			must(t, os.Chmod(n.Path("run/shims/gzip"), 0o755))
+		},
+		func() {
 			files, _ := filepath.Glob(cache + "/nmroll/*/*")
 			must(t, os.WriteFile(files[0], []byte(`{"Calls": [{"Ver`), 0o600))
 		},

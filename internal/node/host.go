@@ -3,9 +3,11 @@
 package node
 
 import (
+	"compress/gzip"
 	"context"
 	"crypto/rand"
 	_ "embed"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,7 +120,8 @@ func (h Host) several(ctx context.Context, calls []call) ([]sections, error) {
 		}
 		args = append(args, words...)
 	}
-	output, err := h.run(ctx, remote.Script{Text: observeScript, Args: args})
+	packed, err := h.run(ctx, remote.Script{Text: observeScript, Args: args})
+	output := unpack(packed)
 	var all []sections
 	for i := range calls {
 		text, rest, ended := strings.Cut(output, mark+"end "+strconv.Itoa(i)+"\n")
@@ -128,6 +131,15 @@ func (h Host) several(ctx context.Context, calls []call) ([]sections, error) {
 		all, output = append(all, parseSections(text, mark)), rest
 	}
 	return all, err
+}
+
+// unpack gives what it can. A call that it leaves out is made again by itself, which tells what is wrong.
+func unpack(packed string) string {
+	var output strings.Builder
+	if reader, err := gzip.NewReader(strings.NewReader(packed)); err == nil {
+		_, _ = io.CopyN(&output, reader, remote.MaxStdout)
+	}
+	return output.String()
 }
 
 func (s sections) has(name string) bool {

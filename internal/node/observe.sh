@@ -180,8 +180,8 @@ logs() {
 journal() { section log && journalctl -q -o cat -u "$1" --since "@$2" | tail -c 1048576; }
 
 # several COUNT WORD... [COUNT WORD...]...: one call after another.
-# They print in one piece, since TCP's slow start counts packets however small they are.
-several() { in_turn "$@" | dd bs=1M iflag=fullblock status=none; }
+# Packed, their output fits in what TCP's slow start sends in one round trip.
+several() { in_turn "$@" | gzip -1; }
 
 in_turn() {
 	while [ $# != 0 ]; do

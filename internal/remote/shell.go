@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	maxStdout = 64 << 20
+	// MaxStdout bounds what a script may print.
+	MaxStdout = 64 << 20
 	maxStderr = 64 << 10
 
 	// ready follows whatever the login scripts print. It is split in sayReady, which they might echo.
@@ -147,8 +148,8 @@ func (s *shell) receive(ctx context.Context, enough func() bool) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if !s.stdout.complete && len(s.stdout.data) > maxStdout+statusDigits+len(s.stdout.mark) {
-			return fmt.Errorf("the node printed more than %d MB", maxStdout>>20)
+		if !s.stdout.complete && len(s.stdout.data) > MaxStdout+statusDigits+len(s.stdout.mark) {
+			return fmt.Errorf("the node printed more than %d MB", MaxStdout>>20)
 		}
 	}
 	return nil

@@ -5,8 +5,10 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"regexp"
@@ -122,8 +124,16 @@ func (r *replica) answer(t *tape, request []byte) *answer {
 	}
 	a := *all[min(r.asked[all[0]], len(all)-1)]
 	r.asked[all[0]]++
+	// A routine look's answer is packed, and its status and mark follow.
+	var inner []byte
+	rest := bytes.NewReader(a.stdout)
+	if packed, err := gzip.NewReader(rest); err == nil {
+		packed.Multistream(false)
+		inner = must(io.ReadAll(packed))
+		a.stdout = must(io.ReadAll(rest))
+	}
 	translate := func(models, own string) {
-		a.stdout, a.stderr = replace(a.stdout, models, own), replace(a.stderr, models, own)
+		inner, a.stdout, a.stderr = replace(inner, models, own), replace(a.stdout, models, own), replace(a.stderr, models, own)
 	}
 	for i, token := range tokens {
 		if len(token) == markLength {
@@ -135,7 +145,18 @@ func (r *replica) answer(t *tape, request []byte) *answer {
 	for models, own := range r.own {
 		translate(models, own)
 	}
+	if inner != nil {
+		a.stdout = append(pack(inner), a.stdout...)
+	}
 	return &a
+}
+
+func pack(text []byte) []byte {
+	var packed bytes.Buffer
+	packer := must(gzip.NewWriterLevel(&packed, gzip.BestSpeed))
+	must(packer.Write(text))
+	check(packer.Close())
+	return packed.Bytes()
 }
 
 func replace(text []byte, from, to string) []byte {
