@@ -96,30 +96,49 @@ func (h Host) files(ctx context.Context, c call) ([]File, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
+	// A file that is named twice would come twice, as if it were longer.
+	c.Read = union(c.Read, nil)
 	answered, err := h.ask(ctx, c)
 	if err != nil {
 		return nil, err
 	}
+	return parseFiles(answered, paths, len(c.Read) > 0)
+}
+
+func parseFiles(answered answer, paths []string, withData bool) ([]File, error) {
 	found, asked := answered.found, slices.Concat(answered.Read, answered.Peeked)
 	reals := terminated(found["real"], "\x00")
 	if len(reals) != len(asked) {
 		return nil, fmt.Errorf("readlink could not resolve one of %q", asked)
 	}
 	stats := parseStats(found["stat"])
+	pieces := map[string][]string{}
+	for pair := range slices.Chunk(terminated(found["data"], "\x00"), 2) {
+		pieces[pair[0]] = append(pieces[pair[0]], pair[1:]...)
+	}
 	files := make([]File, len(paths))
 	for i, path := range paths {
 		files[i] = File{Stat: Stat{Path: path}, Real: reals[slices.Index(asked, path)]}
 		if at := slices.IndexFunc(stats, func(s Stat) bool { return s.Path == path }); at >= 0 {
 			files[i].Stat = stats[at]
 		}
-		if data, read := found["data "+path]; read && c.Read != nil {
-			files[i].Data = append([]byte{}, data...)
+		if found.has("readable "+path) && withData {
+			files[i].Data = joinPieces(pieces[path], files[i].Size)
 		}
 		if listing, listed := found["names "+path]; listed {
 			files[i].Names = namesIn(listing)
 		}
 	}
 	return files, nil
+}
+
+// joinPieces needs the size, since grep does not tell whether the last piece had a NUL of its own.
+func joinPieces(pieces []string, size int64) []byte {
+	data := append([]byte{}, strings.Join(pieces, "\x00")...)
+	if len(pieces) > 0 && int64(len(data))+1 == size {
+		return append(data, 0)
+	}
+	return data
 }
 
 // namesIn leaves out the patterns that the shell prints where nothing matches.

@@ -71,9 +71,12 @@ files() {
 	section real && readlink -mz -- "$@"
 	section stat && stat -L --printf '%f %u %g %s %Y %n\0' -- "$@"
 	for path; do
-		[ $((unread -= 1)) -ge 0 ] && [ -f "$path" ] && [ -r "$path" ] && section "data $path" && head -c "$limit" -- "$path"
+		shift
+		[ $((unread -= 1)) -ge 0 ] && [ -f "$path" ] && [ -r "$path" ] && section "readable $path" && set -- "$@" "$path"
 		case $path in */) [ -r "$path" ] && names "$path"* "$path".[!.]* ;; esac
 	done
+	# One grep reads them all, as a name and a piece for each NUL and each end.
+	[ $# = 0 ] || { section data && find -L "$@" -maxdepth 0 ! -size "+${limit}c" -exec grep -aHZz '' {} +; }
 }
 
 names() { [ $# -le 10000 ] && section "names $path" && printf '%s\0' "$@"; }
