@@ -205,6 +205,13 @@ owns() {
 	return 1
 }
 
+# recount succeeds if the number of TCP sockets has changed, which is far quicker to read than their tables.
+recount() {
+	{ read -r _ && read -r _ _ four _; } <"/proc/$pid/net/sockstat"
+	read -r _ _ six <"/proc/$pid/net/sockstat6"
+	[ "$four $six" != "$counted" ] && counted="$four $six"
+} 2>/dev/null
+
 clock() { IFS=. read -r now _ </proc/uptime; }
 
 # stop PORTS [first] waits until the JVM is gone: two that overlap can wipe the shuffle database.
@@ -243,7 +250,7 @@ awaited() {
 # start PORTS ENV COMMAND... succeeds once a new NodeManager owns its web port, and PORTS unless that is 0000.
 # A look can fail, so it gives up only on what it has seen twice.
 start() {
-	port=$1 environment=$2 process='' closed=yes doubted='' launched='' seen='' ended='' roots='' polls=0
+	port=$1 environment=$2 process='' closed=yes doubted='' launched='' seen='' ended='' roots='' polls=0 counted=''
 	shift 2
 	# A watchdog may have been quicker.
 	! find_nodemanager || set -- true
@@ -263,9 +270,11 @@ start() {
 		clock
 		[ -n "$process" ] || continue
 		seen=yes
+		# One socket may also have closed as another opened.
+		recount || [ -n "$doubted" ] || [ $((polls % 10)) = 0 ] || continue
 		# Aux services start before the web server, so asking in this order leaves no race.
 		web=''
-		[ -n "$closed" ] && [ "$port" != 0000 ] && [ $((polls % 4)) != 0 ] || ! listens "$WEB_PORT" || web=yes
+		! listens "$WEB_PORT" || web=yes
 		[ -z "$closed" ] || ! listens "$port" || { closed='' && note opened; }
 		[ -n "$web" ] || continue
 		if [ -z "$closed" ] || [ "$port" = 0000 ]; then note up "$process" && return; fi
